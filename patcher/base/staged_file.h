@@ -1,0 +1,34 @@
+/* A file that appears under its final name whole, or not at all. Threads may stage files side by
+ * side. A zeroed struct is safe to release. */
+#ifndef WHEELFIX_BASE_STAGED_FILE_H
+#define WHEELFIX_BASE_STAGED_FILE_H
+
+#include "patcher/base/error.h"
+
+/* Every temporary name starts with this. */
+#define STAGED_FILE_PREFIX ".wheelfix-tmp-"
+
+struct staged_file {
+    int fd; /* open for reading and writing until the commit */
+    char *path;
+    struct staged_name *temporary;
+};
+
+/* Creates the temporary file beside `path`, with mode 0666 less the umask. `path` is untouched. */
+bool staged_file_open(struct staged_file *file, const char *path, struct error *err);
+
+/* Flushes the file, renames it over `path` (a link there is replaced, not followed) and flushes
+ * the folder. If it fails, `path` is the old file or the whole new one. */
+bool staged_file_commit(struct staged_file *file, struct error *err);
+
+/* Removes the temporary file unless it was committed. */
+void staged_file_release(struct staged_file *file);
+
+/* Removes every open temporary file, on the way out of the process. Safe in a signal handler. */
+void staged_file_remove_all(void);
+
+/* Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE remove the temporary files before they end the
+ * process, and turns a file-size limit into a failed write. */
+void staged_file_guard_signals(void);
+
+#endif
