@@ -1,0 +1,56 @@
+/* What the loader reads from an ELF file, for any class, byte order and machine. */
+#ifndef WHEELFIX_ELFEDIT_FACTS_H
+#define WHEELFIX_ELFEDIT_FACTS_H
+
+#include <stdint.h>
+
+#include "patcher/base/list.h"
+#include "patcher/base/source.h"
+
+#define OBJECT_MAGIC "\177ELF"
+
+/* Objects can share a process only if bits, byte order and machine agree. */
+struct architecture {
+    uint8_t bits; /* 32 or 64 */
+    bool big_endian;
+    uint8_t os_abi;
+    uint16_t machine; /* EM_* */
+    uint32_t flags;   /* e_flags */
+};
+
+enum object_kind {
+    OBJECT_OTHER,   /* nothing for a loader: relocatable, static, core, debug file, GPU code */
+    OBJECT_LIBRARY, /* ET_DYN without DF_1_PIE; it may still have an interpreter, as libc has */
+    OBJECT_PROGRAM, /* ET_EXEC or DF_1_PIE, dynamically linked */
+};
+
+enum stack_request { STACK_NOT_EXECUTABLE, STACK_EXECUTABLE, STACK_UNSTATED };
+
+struct version_need {
+    const char *file, *version;
+    bool weak;
+};
+
+struct object_facts {
+    struct architecture architecture;
+    enum object_kind kind; /* with OBJECT_OTHER, everything below is zero */
+    const char *interpreter, *soname, *rpath, *runpath; /* NULL where absent */
+    struct strings needed;
+    struct {
+        LIST_OF(struct version_need);
+    } version_needs;
+    struct strings version_definitions; /* without the base definition */
+    bool no_default_folders;            /* DF_1_NODEFLIB */
+    enum stack_request stack;
+    struct strings dlopen_notes; /* the JSON text of each FDO dlopen note */
+};
+
+/* Reads little more than the headers and `.dynamic`, and needs no section headers. Strings live
+ * in `arena`. Fails on a damaged file, with a cause that does not name it. */
+bool object_facts_read(struct object_facts *facts, struct source *source, struct arena *arena,
+                       struct error *err);
+
+/* The file range of a named section. False if it is absent, has no bytes or cannot be read. */
+bool object_find_section(struct source *source, const char *name, uint64_t *offset, uint64_t *size);
+
+#endif

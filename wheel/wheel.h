@@ -1,0 +1,68 @@
+/* A wheel on disk, opened for reading. Every error names the wheel's path. */
+#ifndef WHEELFIX_WHEEL_WHEEL_H
+#define WHEELFIX_WHEEL_WHEEL_H
+
+#include "patcher/base/source.h"
+#include "patcher/base/workers.h"
+#include "wheel/file_name.h"
+#include "wheel/metadata.h"
+
+/* Where an installer puts a member. */
+enum scheme {
+    SCHEME_ROOT,
+    SCHEME_PURELIB,
+    SCHEME_PLATLIB,
+    SCHEME_SCRIPTS,
+    SCHEME_DATA,
+    SCHEME_OTHER
+};
+
+struct wheel_member {
+    const char *name;
+    enum scheme scheme;
+    const char *installed_name; /* `name` without its `NAME.data/SCHEME/` */
+    uint64_t size;
+    bool is_folder;
+};
+
+/* How Root-Is-Purelib is read. pip and uv disagree about some spellings. */
+enum purelib_claim { PURELIB_FALSE, PURELIB_TRUE, PURELIB_DISPUTED };
+
+struct wheel {
+    const char *path;
+    /* The file's own name where that is valid; else one made from `.dist-info` and WHEEL. */
+    struct wheel_name name;
+    const char *dist_info; /* the folder's name */
+    enum purelib_claim purelib;
+    struct metadata metadata;
+    struct wheel_member *members; /* in archive order */
+    size_t member_count;
+
+    struct strings signatures; /* RECORD.jws and RECORD.p7s, which a rewrite drops */
+    /* These two are known after wheel_scan. */
+    struct strings stale_rows; /* names whose RECORD row is wrong, absent or without a member */
+    struct strings gone_files; /* those of them that RECORD lists and the archive lacks */
+    bool needs_repacking;      /* framing or metadata text that PyPI, pip or uv would refuse */
+
+    struct wheel_state *state;
+};
+
+/* Reads the directory and the metadata, and refuses a wheel that is malformed or past a limit. */
+bool wheel_open(struct wheel *wheel, const char *path, struct error *err);
+
+/* Gets a member that starts with the magic, on any thread. The source lasts for the call. */
+typedef bool member_visitor(void *context, size_t index, struct source *source, struct error *err);
+
+/* Inflates every member once, checks its CRC and its RECORD row, and visits those that start with
+ * the four bytes of `magic`. Call it once, before anything below or a rewrite. */
+bool wheel_scan(struct wheel *wheel, const char *magic, member_visitor *visit, void *context,
+                const struct workers *workers, struct error *err);
+
+/* Random access to a member that the scan visited. Threads may each open their own at once. */
+bool wheel_open_member(const struct wheel *wheel, size_t index, struct source *source,
+                       struct error *err);
+
+/* Safe on a zeroed struct. */
+void wheel_release(struct wheel *wheel);
+
+#endif
