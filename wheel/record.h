@@ -5,13 +5,12 @@
 #include "patcher/base/buffer.h"
 #include "patcher/base/digest.h"
 #include "patcher/base/list.h"
-
-/* The largest RECORD, METADATA or WHEEL that is read. */
-#define METADATA_SIZE_LIMIT ((size_t)128 << 20)
+#include "wheel/limits.h"
 
 struct record_row {
     const char *path, *hash, *size; /* unquoted; "" for an empty or absent column */
     size_t start, end;              /* the row's bytes in the text, with its line ending */
+    size_t columns;                 /* three in a sound row */
 };
 
 struct record {
