@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+
+from fixtures.command import BUILD, Wheelfix
+from fixtures.environment import Environment, make_environment
+
+
+@pytest.fixture(scope="session")
+def build() -> Path:
+    """The build folder under test."""
+    return BUILD
+
+
+@pytest.fixture
+def wheelfix(tmp_path: Path) -> Wheelfix:
+    """Runs wheelfix in `tmp_path`, so repaired wheels go to `tmp_path / "wheelhouse"`."""
+    return Wheelfix(tmp_path)
+
+
+@pytest.fixture
+def split_env(tmp_path: Path) -> Environment:
+    """An empty environment whose lib and lib64 are separate folders."""
+    return make_environment(tmp_path / "split", split=True)
+
+
+@pytest.fixture
+def plain_env(tmp_path: Path) -> Environment:
+    """An empty environment with one site folder."""
+    return make_environment(tmp_path / "plain")
