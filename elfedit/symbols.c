@@ -1,0 +1,147 @@
+/* The tables are read one after the other, each from front to back: symbols, their version
+ * numbers, then their names in the order of `.dynstr`. */
+#include "elfedit/symbols.h"
+
+#include <stdlib.h>
+
+#include "elfedit/symbol_table.h"
+#include "elfedit/versions.h"
+
+struct chosen {
+    uint32_t index, name;
+    uint16_t version;
+    bool defined, weak;
+};
+
+struct choice {
+    bool imports_only;
+    struct buffer chosen;            /* of struct chosen */
+    const struct version **versions; /* by number */
+    size_t version_count;
+};
+
+static void choose(void *context, uint64_t index, const GElf_Sym *symbol)
+{
+    struct choice *choice = context;
+    unsigned binding = GELF_ST_BIND(symbol->st_info);
+    bool defined = symbol->st_shndx != SHN_UNDEF;
+    if (binding == STB_LOCAL || symbol->st_name == 0 || (defined && choice->imports_only))
+        return;
+    struct chosen chosen = {(uint32_t)index, symbol->st_name, 0, defined, binding == STB_WEAK};
+    buffer_append(&choice->chosen, &chosen, sizeof chosen);
+}
+
+static bool read_version_numbers(struct image *image, struct chosen *chosen, size_t count,
+                                 struct error *err)
+{
+    uint64_t table;
+    if (!image_locate_table(image, DT_VERSYM, &table, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t number;
+        if (!image_read(image, ELF_T_HALF, table + (uint64_t)chosen[i].index * sizeof number,
+                        &number, 1, err))
+            return false;
+        chosen[i].version = number & VERSION_NUMBER_MASK;
+    }
+    return true;
+}
+
+static bool index_versions(struct image *image, struct choice *choice, struct error *err)
+{
+    struct versions versions = {0};
+    struct string_requests requests = {0};
+    if (!versions_read(image, &versions, err))
+        return false;
+    versions_request_strings(image, &versions, &requests);
+    if (!image_read_strings(image, &requests, &image->arena, err))
+        return false;
+    LIST_EACH (version, &versions)
+        choice->version_count = MAX_OF(choice->version_count, version->number + (size_t)1);
+    choice->versions = arena_alloc(&image->arena, choice->version_count, sizeof(void *));
+    LIST_EACH (version, &versions)
+        if (version->number > VER_NDX_GLOBAL
+            && (version->role == VERSION_DEFINED || version->role == VERSION_NEEDED))
+            choice->versions[version->number] = version;
+    return true;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const struct chosen *a = left;
+    const struct chosen *b = right;
+    if (a->name != b->name)
+        return a->name < b->name ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static bool visit_chosen(struct image *image, struct choice *choice, symbol_visitor *visit,
+                         void *context, struct error *err)
+{
+    struct chosen *chosen = (struct chosen *)(void *)choice->chosen.data;
+    size_t count = choice->chosen.size / sizeof *chosen;
+    if (count == 0)
+        return true;
+    if (dynamic_find(&image->dynamic, DT_VERSYM)) {
+        if (!read_version_numbers(image, chosen, count, err))
+            return error_prefix(err, "cannot read the symbols' versions");
+        if (!index_versions(image, choice, err))
+            return false;
+    }
+    qsort(chosen, count, sizeof *chosen, compare_names);
+    for (size_t i = 0; i < count; i++) {
+        const struct version *version =
+            chosen[i].version < choice->version_count ? choice->versions[chosen[i].version] : NULL;
+        struct symbol symbol = {
+            .name = image_string(image, chosen[i].name, err),
+            .version = version ? version->name : NULL,
+            .version_file = version && !chosen[i].defined ? version->file : NULL,
+            .defined = chosen[i].defined,
+            .weak = chosen[i].weak,
+        };
+        if (!symbol.name)
+            return error_prefix(err, "cannot read a symbol's name");
+        visit(context, &symbol);
+    }
+    return true;
+}
+
+/* Imports cannot be taken from the unhashed start of the table alone: linkers hash an import
+ * whose address is taken. */
+static bool visit_symbols(struct source *source, bool imports_only, symbol_visitor *visit,
+                          void *context, struct error *err)
+{
+    struct image image;
+    struct symbol_table table;
+    struct choice choice = {.imports_only = imports_only};
+    bool ok = image_open(&image, source, err);
+    if (ok && image.kind != OBJECT_OTHER)
+        ok = symbol_table_locate(&image, &table, err)
+          && symbol_table_scan(&image, table, choose, &choice, err)
+          && visit_chosen(&image, &choice, visit, context, err);
+    buffer_release(&choice.chosen);
+    image_release(&image);
+    return ok;
+}
+
+bool symbols_visit_all(struct source *source, symbol_visitor *visit, void *context,
+                       struct error *err)
+{
+    return visit_symbols(source, false, visit, context, err);
+}
+
+bool symbols_visit_imports(struct source *source, symbol_visitor *visit, void *context,
+                           struct error *err)
+{
+    return visit_symbols(source, true, visit, context, err);
+}
+
+bool symbols_export(struct source *source, const char *name)
+{
+    struct image image;
+    struct error ignored;
+    bool found = image_open(&image, source, &ignored) && image.kind != OBJECT_OTHER
+              && symbol_table_defines(&image, name);
+    image_release(&image);
+    return found;
+}
