@@ -8,18 +8,22 @@
 static void format_with_cause(struct error *err, const char *cause, const char *format,
                               va_list arguments) PRINTF_LIKE(3, 0);
 
-/* The cause matters more than the end of a long name, so it always gets its room. */
+/* The cause matters more than the end of a long name, so it always gets its room. A cause that is
+ * itself too long loses its middle, because it may end in a cause of its own. */
 static void format_with_cause(struct error *err, const char *cause, const char *format,
                               va_list arguments)
 {
     struct error result;
-    size_t cause_length = cause ? strnlen(cause, sizeof result.message * 3 / 4) : 0;
-    vsnprintf(result.message, sizeof result.message - cause_length - 2, format, arguments);
-    if (cause) {
-        size_t used = strlen(result.message);
-        snprintf(result.message + used, sizeof result.message - used, ": %.*s", (int)cause_length,
-                 cause);
-    }
+    enum { CAUSE_HALF = sizeof result.message * 3 / 8 };
+    char ending[CAUSE_HALF * 2 + sizeof ": ..."] = "";
+    size_t length = cause ? strlen(cause) : 0;
+    if (length > (size_t)CAUSE_HALF * 2)
+        snprintf(ending, sizeof ending, ": %.*s...%.*s", CAUSE_HALF, cause, CAUSE_HALF,
+                 cause + length - CAUSE_HALF);
+    else if (cause)
+        snprintf(ending, sizeof ending, ": %s", cause);
+    vsnprintf(result.message, sizeof result.message - strlen(ending), format, arguments);
+    memcpy(result.message + strlen(result.message), ending, strlen(ending) + 1);
     *err = result;
 }
 

@@ -131,6 +131,8 @@ bool folder_flush(const char *folder, struct error *err)
 
 bool folder_create(const char *folder, struct error *err)
 {
+    if (!folder[0])
+        return error_set(err, "cannot create a folder with an empty name");
     char *path = memory_copy_string(folder);
     bool ok = true;
     for (size_t end = 1; ok && end <= strlen(folder); end++) {
