@@ -1,9 +1,13 @@
+# Everything is built under $(BUILD). `make help` lists the targets.
 BUILD ?= build
 VERSION := $(shell cat VERSION)
 CFLAGS ?= -O2 -g
+PYTHON ?= python3
+FUZZ_SECONDS ?= 60
 PACKAGES := libelf libzip zlib nettle jansson
 
-ISAL ?= $(shell pkg-config --exists libisal && echo yes || echo no)
+# ISA-L inflates about twice as fast as zlib. ISAL=no builds without it.
+ISAL ?= $(shell pkg-config --exists libisal 2>/dev/null && echo yes || echo no)
 ifeq ($(ISAL),yes)
 PACKAGES += libisal
 FEATURES := -DWHEELFIX_HAVE_ISAL
@@ -27,10 +31,30 @@ TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 CATALOG := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard patcher/loader/catalog/*.tsv))
 
+.DELETE_ON_ERROR:
+.PHONY: all help clean demo test test-programs test-unit test-large test-real bench sanitize \
+	sanitize-address sanitize-thread fuzz fuzzers lint lint-c lint-warnings lint-python \
+	lint-shell format
+
+all: $(BUILD)/wheelfix ## build build/wheelfix (the default)
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+clean: ## remove everything that was built
+	rm -rf $(BUILD) dist .mypy_cache .pytest_cache .ruff_cache
+
+# Building
+
+NEEDS := $(addprefix needs-,build demo test lint analyse bench)
+.PHONY: $(NEEDS)
+$(NEEDS): needs-%:
+	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PYTHON='$(PYTHON)' sh bootstrap --check $*
+
 $(BUILD)/wheelfix: $(MAIN:%.c=$(BUILD)/%.o) $(ARCHIVE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c VERSION | needs-build
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -43,6 +67,7 @@ $(BUILD)/patcher/loader/catalog.o: $(CATALOG)
 $(ARCHIVE): $(OBJECTS)
 $(SUPPORT_ARCHIVE): $(SUPPORT_OBJECTS)
 $(ARCHIVE) $(SUPPORT_ARCHIVE):
+	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
 
 # NAME.wrap, beside a test, lists the functions that the test replaces.
@@ -54,4 +79,115 @@ $(UNIT_TESTS) $(TOOLS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 $(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARIES) -ldeflate
 
--include $(shell find $(BUILD)/elfedit $(BUILD)/wheel $(BUILD)/patcher $(BUILD)/tests -name '*.d' 2>/dev/null)
+-include $(wildcard $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(SOURCES)) \
+	$(SUPPORT_OBJECTS:.o=.d) $(addsuffix .d,$(UNIT_TESTS) $(TOOLS) $(FUZZERS)))
+
+# Python tools. Builds with other flags share this one environment.
+
+VENV ?= $(BUILD)/venv
+VENV_READY := $(VENV)/requirements.txt
+IN_VENV = PATH="$(abspath $(VENV))/bin:$$PATH" WHEELFIX_BUILD=$(BUILD)
+PYTEST = $(IN_VENV) python -m pytest
+
+$(VENV_READY): tests/requirements.txt | needs-demo
+	$(PYTHON) -m venv --clear $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	cp $< $@
+
+# Testing. ARGS goes to pytest, or to the benchmark.
+
+demo: $(BUILD)/wheelfix $(VENV_READY) ## repair an example wheel: it fails before and loads after
+	@$(IN_VENV) python -m fixtures.demo $(BUILD)/demo
+
+test-programs: needs-test $(BUILD)/wheelfix $(UNIT_TESTS) $(TOOLS)
+
+test-unit: needs-test $(UNIT_TESTS) ## run the cmocka tests
+	@failed=; for test in $(UNIT_TESTS); do \
+		if $$test >$$test.log 2>&1; then echo "$$test:$$(sed -n 's/^\[  PASSED  \]//p' $$test.log | tr -d '\n')"; \
+		else cat $$test.log; failed="$$failed $$test"; fi; \
+	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
+
+test: test-programs test-unit $(VENV_READY) ## run the cmocka tests, then pytest (ARGS='-k alias')
+	$(PYTEST) $(ARGS)
+
+test-large: test-programs $(VENV_READY) ## run the tests that need gigabytes of disk or minutes
+	$(PYTEST) -m 'large and not real' $(ARGS)
+
+test-real: $(BUILD)/wheelfix $(VENV_READY) ## download real wheels (15 GB) and repair them
+	$(PYTEST) -m real -v $(ARGS)
+
+bench: needs-bench $(BUILD)/wheelfix $(BUILD)/tests/tools/floor $(VENV_READY) ## time wheelfix and its peers (ARGS=--help)
+	@$(IN_VENV) python -m tests.bench $(ARGS)
+
+# A sanitizer's default status, 1, is also one of wheelfix's own.
+SANITIZER_OPTIONS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+	TSAN_OPTIONS=exitcode=99:halt_on_error=1
+SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+sanitized = $(SANITIZER_OPTIONS) WHEELFIX_SANITIZER=$1 $(MAKE) BUILD=$(BUILD)/$1 VENV=$(VENV) \
+	CFLAGS='$(SANITIZER_FLAGS) -fsanitize=$2' test
+
+sanitize: ## run the tests under ASan with UBSan, then under TSan
+	$(MAKE) sanitize-address
+	$(MAKE) sanitize-thread
+
+sanitize-address:
+	+$(call sanitized,address,address -fsanitize=undefined)
+
+sanitize-thread:
+	+$(call sanitized,thread,thread)
+
+FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_BUILD := $(BUILD)/fuzz
+
+fuzz: $(addprefix fuzz-,$(FUZZ)) ## run each fuzzer for FUZZ_SECONDS (FUZZ='record splice' picks some)
+
+fuzzers: needs-analyse
+	$(MAKE) CC=clang BUILD=$(FUZZ_BUILD) \
+		CFLAGS='$(SANITIZER_FLAGS) -fsanitize=fuzzer-no-link,address,undefined' \
+		$(addprefix $(FUZZ_BUILD)/tests/fuzz/fuzz_,$(FUZZ))
+
+# The corpus is kept, so that each run goes on from the last.
+fuzz-%: fuzzers $(VENV_READY)
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$(IN_VENV) python -m fixtures.seeds.$* $(FUZZ_BUILD)/corpus/$*
+	$(FUZZ_BUILD)/tests/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=25 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_BUILD)/corpus/$*
+
+# Linting
+
+files = $(sort $(patsubst ./%,%,$(shell find . \( -path ./build -o -path ./$(BUILD) -o -path ./dist \
+	-o -name '.?*' ! -name .ci \) -prune -o -type f \( $1 \) -print)))
+C_FILES = $(call files,-name '*.[ch]' -o -name '*.cc' -o -name '*.cpp')
+SHELL_FILES = $(call files,-name '*.bash' -o -name '*.sh') \
+	$(shell grep -lE '^.!.*[/ ](ba)?sh$$' $(call files,-perm -u+x ! -name '*.sh'))
+TIDY_SOURCES := $(MAIN) $(SOURCES) $(UNIT_SOURCES) \
+	$(wildcard tests/support/*.c tests/tools/*.c tests/fuzz/*.c)
+
+lint: lint-c lint-warnings lint-python lint-shell ## check formatting, types and static analysis
+
+lint-c: needs-lint $(TIDY_SOURCES:%.c=$(BUILD)/%.tidy)
+	@clang-format --dry-run --Werror $(C_FILES)
+
+# The object file stands for the headers that the source includes.
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy | needs-lint
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(COMPILE_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }
+.SECONDARY: $(TIDY_SOURCES:%.c=$(BUILD)/%.o)
+
+lint-warnings:
+	$(MAKE) --silent BUILD=$(BUILD)/werror CFLAGS='$(CFLAGS) -Werror' all
+
+lint-python: $(VENV_READY)
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	@$(VENV)/bin/mypy $(filter-out tests/%,$(call files,-name '*.py'))
+
+lint-shell: needs-lint
+	shellcheck $(SHELL_FILES)
+
+format: needs-lint $(VENV_READY) ## format the C and Python code
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff check --select I --fix --quiet .
+	$(VENV)/bin/ruff format .
+
+-include packaging/packaging.mk
