@@ -1,0 +1,53 @@
+# Completion for wheelfix. It works without the bash-completion package.
+
+# Adds what compgen finds, one match for each line, so that names may hold spaces.
+_wheelfix_add() {
+    local match
+    while IFS= read -r match; do
+        COMPREPLY+=("$match")
+    done < <(compgen "$@")
+}
+
+_wheelfix() {
+    local current=$2 previous=$3
+    local options='
+        -w --wheel-dir -n --dry-run --with --python --build-tag --force
+        --python-version --alias --add-path --drop-path --path-tag --keep-purelib --clear-execstack
+        --exclude --ignore --strict --tree --json
+        -j --jobs -q --quiet -v --verbose --color -h --help -V --version'
+    COMPREPLY=()
+
+    # Bash splits --option=value into three words.
+    if [[ $previous == = ]]; then
+        previous=${COMP_WORDS[COMP_CWORD - 2]}
+    fi
+
+    # Where nothing is added, `-o default` completes file names.
+    case $previous in
+    --path-tag) _wheelfix_add -W 'auto runpath rpath' -- "$current" ;;
+    --color) _wheelfix_add -W 'auto always never' -- "$current" ;;
+    -w | --wheel-dir) compopt +o default -o dirnames ;;
+    --with) ;;
+    --python)
+        compopt -o filenames
+        _wheelfix_add -c -- "$current"
+        ;;
+    --build-tag | --python-version | --alias | --add-path | --drop-path | --exclude | --ignore | \
+        -j | --jobs)
+        compopt +o default
+        ;;
+    *)
+        if [[ $current == -* ]]; then
+            _wheelfix_add -W "$options" -- "$current"
+        elif ((COMP_CWORD == 1)); then
+            _wheelfix_add -W 'repair check undo' -- "$current"
+            if ((${#COMPREPLY[@]})); then
+                compopt -o filenames
+                _wheelfix_add -f -- "$current"
+            fi
+        fi
+        ;;
+    esac
+}
+
+complete -o default -F _wheelfix wheelfix

@@ -1,0 +1,55 @@
+"""Hatchling's hooks: a wheel holds what `make install` installs.
+
+By default that is compiled here, against this machine's libraries. `make dist` sets
+WHEELFIX_BUNDLE to a tree that it has already made, which holds the libraries too.
+"""
+
+# Hatchling exists only in the build environment.
+# mypy: allow-subclassing-any, disable-error-code="import-not-found"
+
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.metadata.plugin.interface import MetadataHookInterface
+
+BUNDLE = os.environ.get("WHEELFIX_BUNDLE")
+BUNDLE_LICENCE = "MIT AND LGPL-3.0-or-later AND BSD-3-Clause AND Zlib"
+BUNDLE_PLATFORM = "manylinux_2_17_x86_64"
+NATIVE_PLATFORM = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+
+
+class Licence(MetadataHookInterface):
+    def update(self, metadata: dict[str, Any]) -> None:
+        metadata["license"] = BUNDLE_LICENCE if BUNDLE else "MIT"
+
+
+class Program(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # Removed when the hook is dropped, which is after the wheel is written.
+        self.scratch = tempfile.TemporaryDirectory()
+        tree = Path(BUNDLE) if BUNDLE else compile_tree(self.root, Path(self.scratch.name))
+        build_data["pure_python"] = False
+        build_data["tag"] = f"py3-none-{BUNDLE_PLATFORM if BUNDLE else NATIVE_PLATFORM}"
+        for folder in sorted(tree.iterdir()):
+            if folder.name == "bin":
+                build_data["shared_scripts"][str(folder / "wheelfix")] = "wheelfix"
+            else:
+                build_data["shared_data"][str(folder)] = folder.name
+
+
+def compile_tree(root: str, scratch: Path) -> Path:
+    if sys.platform != "linux":
+        sys.exit("wheelfix builds only on Linux")
+    tree = scratch / "tree"
+    install = ["make", "--silent", f"--jobs={len(os.sched_getaffinity(0))}", "install"]
+    install += [f"BUILD={scratch / 'build'}", f"DESTDIR={tree}", "PREFIX="]
+    for command in (["sh", "bootstrap", "--check", "build"], install):
+        if subprocess.run(command, cwd=root, env={"CFLAGS": "-O2", **os.environ}).returncode:
+            sys.exit("wheelfix could not be compiled: see the lines above")
+    return tree
