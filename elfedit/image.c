@@ -96,6 +96,7 @@ bool image_read_strings(struct image *image, struct string_requests *requests, s
     const char *latest = NULL;
     uint64_t start = 0;
     size_t length = 0;
+    uint64_t total = 0;
     LIST_EACH (request, requests) {
         if (!latest || request->index - start > length) {
             const char *text = image_string(image, request->index, err);
@@ -106,6 +107,9 @@ bool image_read_strings(struct image *image, struct string_requests *requests, s
             latest = arena_substring(arena, text, length);
         }
         *request->text = latest + (request->index - start);
+        total += length - (request->index - start);
+        if (total > IMAGE_STRING_LIMIT)
+            return error_set(err, "its names take more than %d MiB", IMAGE_STRING_LIMIT >> 20);
     }
     return true;
 }
@@ -176,6 +180,19 @@ GElf_Dyn *dynamic_find(const struct dynamic_entries *dynamic, int64_t tag)
     return NULL;
 }
 
+bool tag_holds_string(int64_t tag)
+{
+    enum { TAG_USED = 0x7ffffffe };
+    return tag == DT_NEEDED || tag == DT_SONAME || tag_is_path(tag) || tag == DT_AUXILIARY
+        || tag == DT_FILTER || tag == DT_CONFIG || tag == DT_DEPAUDIT || tag == DT_AUDIT
+        || tag == TAG_USED;
+}
+
+uint64_t machine_page_size(uint16_t machine)
+{
+    return machine == EM_X86_64 || machine == EM_386 || machine == EM_S390 ? 4096 : 65536;
+}
+
 bool image_open_header(struct image *image, struct source *source, struct error *err)
 {
     *image = (struct image){.source = source};
@@ -209,6 +226,8 @@ static bool read_segments(struct image *image, struct error *err)
     size_t count = header->e_phnum;
     if (header->e_phentsize != codec_size(image->codec, ELF_T_PHDR))
         return error_set(err, "the program headers have the wrong size");
+    if (count > IMAGE_SEGMENT_LIMIT)
+        return error_set(err, "it has more than %d program headers", IMAGE_SEGMENT_LIMIT);
     if (!range_fits(header->e_phoff, count * header->e_phentsize, image->source->size))
         return error_set(err, "the program headers lie past the end of the file");
     image->segments =

@@ -6,10 +6,12 @@
 #include "elfedit/codec.h"
 #include "elfedit/facts.h"
 
+/* Far above any real file, and low enough that comparing headers in pairs stays quick. */
 enum {
-    IMAGE_DYNAMIC_LIMIT = 65536,   /* entries */
-    IMAGE_STRING_LIMIT = 16 << 20, /* bytes in one string */
-    IMAGE_SECTION_LIMIT = 1 << 20,
+    IMAGE_SEGMENT_LIMIT = 1024,
+    IMAGE_SECTION_LIMIT = 1 << 17,
+    IMAGE_DYNAMIC_LIMIT = 1 << 14, /* entries */
+    IMAGE_STRING_LIMIT = 16 << 20, /* bytes in one string, or in one batch of them */
 };
 
 struct segments {
@@ -85,6 +87,23 @@ bool image_locate_table(const struct image *image, int64_t tag, uint64_t *offset
 /* These give the last match, which is the one that the loader obeys, or NULL. */
 GElf_Phdr *segments_find(const struct segments *segments, uint32_t type);
 GElf_Dyn *dynamic_find(const struct dynamic_entries *dynamic, int64_t tag);
+
+/* Whether the entry's value is an index into `.dynstr`. */
+bool tag_holds_string(int64_t tag);
+
+static inline bool tag_is_path(int64_t tag)
+{
+    return tag == DT_RPATH || tag == DT_RUNPATH;
+}
+
+/* The largest page that a kernel for `machine` may use. */
+uint64_t machine_page_size(uint16_t machine);
+
+/* Whether two ranges share a byte. Cannot overflow. */
+static inline bool ranges_overlap(uint64_t a, uint64_t a_size, uint64_t b, uint64_t b_size)
+{
+    return a_size && b_size && (a <= b ? b - a < a_size : a - b < b_size);
+}
 
 /* `alignment` is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)

@@ -89,6 +89,8 @@ static bool visit_chosen(struct image *image, struct choice *choice, symbol_visi
             return false;
     }
     qsort(chosen, count, sizeof *chosen, compare_names);
+    /* Names may overlap, so a small table could otherwise spell out terabytes. */
+    uint64_t budget = IMAGE_STRING_LIMIT + 16 * image->strings_size;
     for (size_t i = 0; i < count; i++) {
         const struct version *version =
             chosen[i].version < choice->version_count ? choice->versions[chosen[i].version] : NULL;
@@ -101,6 +103,10 @@ static bool visit_chosen(struct image *image, struct choice *choice, symbol_visi
         };
         if (!symbol.name)
             return error_prefix(err, "cannot read a symbol's name");
+        size_t length = strlen(symbol.name);
+        if (length > budget)
+            return error_set(err, "the symbols' names are far longer than their table");
+        budget -= length;
         visit(context, &symbol);
     }
     return true;

@@ -1,0 +1,112 @@
+/* Drives elfedit's writers, for tests that put the result before outside judges.
+ *
+ *     elf_edit edit INPUT OUTPUT [rpath=PATH | runpath=PATH | no-path] [clear-execstack]
+ *     elf_edit forward REAL_LIBRARY OUTPUT [RPATH]
+ *
+ * An edit is verified before it is written, and its cost is printed as JSON. INPUT may be OUTPUT.
+ * A forwarder's SONAME is OUTPUT's base name. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "elfedit/edit.h"
+#include "elfedit/forwarder.h"
+#include "patcher/base/file.h"
+#include "patcher/base/staged_file.h"
+#include "patcher/base/text.h"
+
+static bool save(struct source *source, const char *path, struct error *err)
+{
+    struct staged_file file = {0};
+    uint8_t chunk[1 << 16];
+    bool ok = staged_file_open(&file, path, err)
+           && (fchmod(file.fd, 0755) == 0 || error_set_errno(err, "cannot set the mode"));
+    for (uint64_t done = 0; ok && done < source->size; done += sizeof chunk) {
+        size_t step = (size_t)MIN_OF(source->size - done, sizeof chunk);
+        ok = source_read(source, done, chunk, step, err)
+          && file_write_at(file.fd, done, chunk, step, err);
+    }
+    ok = ok && staged_file_commit(&file, err);
+    staged_file_release(&file);
+    return ok;
+}
+
+static bool parse_edit(char **words, struct object_edit *edit, struct error *err)
+{
+    for (; *words; words++) {
+        if (text_equal(*words, "clear-execstack")) {
+            edit->clear_execstack = true;
+            continue;
+        }
+        edit->set_path = true;
+        if (text_starts(*words, "rpath="))
+            edit->tag = PATH_TAG_RPATH;
+        else if (text_starts(*words, "runpath="))
+            edit->tag = PATH_TAG_RUNPATH;
+        else if (!text_equal(*words, "no-path"))
+            return error_set(err, "unknown edit %s", *words);
+        edit->path = edit->tag == PATH_TAG_NONE ? NULL : strchr(*words, '=') + 1;
+    }
+    return true;
+}
+
+static bool edit_file(struct source *source, const char *output, char **words, struct error *err)
+{
+    struct object_edit edit = {0};
+    struct patch patch = {0};
+    struct source patched;
+    bool fragile = false;
+    bool ok = parse_edit(words, &edit, err)
+           && object_edit_make_patch(source, &edit, &patch, &fragile, err)
+           && object_edit_verify(source, &edit, &patch, err);
+    patch_open_source(&patched, source, &patch);
+    ok = ok && save(&patched, output, err);
+    size_t overwritten = 0;
+    for (size_t i = 0; i < patch.count; i++)
+        overwritten += patch.overwrites[i].bytes.size;
+    if (ok)
+        printf("{\"fragile\": %s, \"overwritten\": %zu, \"appended\": %zu}\n",
+               fragile ? "true" : "false", overwritten, patch.tail.size);
+    source_close(&patched);
+    patch_release(&patch);
+    return ok;
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool forward(struct source *source, const char *input, const char *output, const char *rpath,
+                    struct error *err)
+{
+    struct arena arena = {0};
+    struct buffer bytes = {0};
+    struct object_facts facts;
+    struct source generated;
+    bool ok = object_facts_read(&facts, source, &arena, err)
+           && forwarder_generate(&(struct forwarder){facts.architecture, base_name(output),
+                                                     base_name(input), rpath,
+                                                     facts.version_definitions},
+                                 &bytes, err);
+    source_open_slice(&generated, buffer_slice(&bytes));
+    ok = ok && save(&generated, output, err);
+    buffer_release(&bytes);
+    arena_release(&arena);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 4)
+        return 2;
+    struct error err;
+    struct source source = {0};
+    bool ok = source_open_file(&source, argv[2], &err)
+           && (text_equal(argv[1], "forward") ? forward(&source, argv[2], argv[3], argv[4], &err)
+                                              : edit_file(&source, argv[3], argv + 4, &err));
+    if (!ok)
+        fprintf(stderr, "%s: %s\n", argv[2], err.message);
+    source_close(&source);
+    return ok ? 0 : 1;
+}
