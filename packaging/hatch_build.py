@@ -20,7 +20,7 @@ from hatchling.metadata.plugin.interface import MetadataHookInterface
 
 BUNDLE = os.environ.get("WHEELFIX_BUNDLE")
 BUNDLE_LICENCE = "MIT AND LGPL-3.0-or-later AND BSD-3-Clause AND Zlib"
-BUNDLE_PLATFORM = "manylinux_2_17_x86_64"
+BUNDLE_PLATFORM = "manylinux2014_x86_64.manylinux_2_17_x86_64"
 NATIVE_PLATFORM = sysconfig.get_platform().replace("-", "_").replace(".", "_")
 
 
@@ -36,11 +36,11 @@ class Program(BuildHookInterface):
         tree = Path(BUNDLE) if BUNDLE else compile_tree(self.root, Path(self.scratch.name))
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-{BUNDLE_PLATFORM if BUNDLE else NATIVE_PLATFORM}"
-        for folder in sorted(tree.iterdir()):
-            if folder.name == "bin":
-                build_data["shared_scripts"][str(folder / "wheelfix")] = "wheelfix"
+        for file in sorted(path for path in tree.rglob("*") if path.is_file()):
+            if file.parent == tree / "bin":
+                build_data["shared_scripts"][str(file)] = file.name
             else:
-                build_data["shared_data"][str(folder)] = folder.name
+                build_data["shared_data"][str(file)] = str(file.relative_to(tree))
 
 
 def compile_tree(root: str, scratch: Path) -> Path:
