@@ -7,6 +7,8 @@ Exit status: 0 all is well; 1 with --check, a row is missing or wrong; 2 unreada
 import argparse
 import email
 import fnmatch
+import itertools
+import operator
 import posixpath
 import re
 import sys
@@ -17,6 +19,16 @@ from typing import NamedTuple
 
 CATALOG = Path(__file__).resolve().parent.parent / "patcher/loader/catalog/libraries.tsv"
 LIBRARY_NAME = re.compile(r"lib.*\.so(\.\d+)*")
+COMPARISONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+CLAUSE = rf"({'|'.join(COMPARISONS)})(\d+(?:\.\d+)*)(\.\*)?"
+CATALOG_LINE = re.compile(rf"([^\t]+\t){{4}}(wheel|unconfirmed)(\t{CLAUSE}(,{CLAUSE})*)?")
 # Copies of other people's libraries. A row would send every user of the name to NVIDIA's wheel.
 BORROWED = ("libOpenCL.so*",)
 # Where each folder of a wheel's .data installs to, from site-packages.
@@ -29,21 +41,28 @@ class Row(NamedTuple):
     distribution: str
     folder: str
     evidence: str
+    versions: str = ""
+    """Of the distribution, where only some have the library: `==8.*` or `>=2022,<2026`."""
 
     def __str__(self) -> str:
-        return "\t".join(self)
+        return "\t".join(self).rstrip("\t")
+
+
+class Sighting(NamedTuple):
+    row: Row
+    version: str
 
 
 class InputError(Exception):
     """A file that cannot be read as what it should be."""
 
 
-def distribution_name(archive: zipfile.ZipFile) -> str:
+def name_and_version(archive: zipfile.ZipFile) -> tuple[str, str]:
     found = [name for name in archive.namelist() if re.fullmatch(r"[^/]+-info/METADATA", name)]
-    name = email.message_from_bytes(archive.read(found[0]))["Name"] if len(found) == 1 else None
-    if not name:
-        raise zipfile.BadZipFile("it has no single METADATA with a Name")
-    return re.sub(r"[-_.]+", "-", name).lower()
+    metadata = email.message_from_bytes(archive.read(found[0]) if len(found) == 1 else b"")
+    if not metadata["Name"] or not metadata["Version"]:
+        raise zipfile.BadZipFile("it has no single METADATA with a Name and a Version")
+    return re.sub(r"[-_.]+", "-", metadata["Name"]).lower(), metadata["Version"]
 
 
 def installed_folder(member: str) -> str:
@@ -69,17 +88,19 @@ def is_library(archive: zipfile.ZipFile, member: str) -> bool:
         return file.read(4) == b"\x7fELF" and "stubs" not in member.split("/")
 
 
-def wheel_rows(wheel: Path) -> list[Row]:
+def read_wheel(wheel: Path) -> list[Sighting]:
     """One row for each library, under its file's name, which is what the loader looks for."""
     try:
         with zipfile.ZipFile(wheel) as archive:
-            distribution = distribution_name(archive)
+            distribution, version = name_and_version(archive)
             members = [member for member in archive.namelist() if is_library(archive, member)]
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{wheel}: not a readable wheel: {error}") from error
     places = [(posixpath.basename(member), installed_folder(member)) for member in members]
     return [
-        Row(name, cuda_major(distribution, folder), distribution, folder, "wheel")
+        Sighting(
+            Row(name, cuda_major(distribution, folder), distribution, folder, "wheel"), version
+        )
         for name, folder in places
     ]
 
@@ -93,28 +114,48 @@ def read_catalog(path: Path) -> list[Row]:
     for number, line in enumerate(lines, start=1):
         if not line.strip() or line.startswith("#"):
             continue
-        fields = line.split("\t")
-        if len(fields) != len(Row._fields) or fields[-1] not in ("wheel", "unconfirmed"):
-            raise InputError(f"{path}:{number}: expected five fields, the last being the evidence")
-        rows.append(Row(*fields))
+        if not CATALOG_LINE.fullmatch(line):
+            raise InputError(f"{path}:{number}: expected {', '.join(Row._fields)} (optional)")
+        rows.append(Row(*line.split("\t")))
     return rows
 
 
-def check(seen: list[Row], catalog: list[Row]) -> bool:
+def release(version: str) -> list[int]:
+    """The leading numbers, padded so that 8 and 8.0 are equal."""
+    numbers = [int(part) for part in itertools.takewhile(str.isdigit, version.split("."))]
+    return numbers + [0] * (8 - len(numbers))
+
+
+def allows(versions: str, version: str) -> bool:
+    for sign, bound, star in re.findall(CLAUSE, versions):
+        length = bound.count(".") + 1 if star else None
+        if not COMPARISONS[sign](release(version)[:length], release(bound)[:length]):
+            return False
+    return True
+
+
+def judge(row: Row, version: str, catalog: list[Row]) -> tuple[bool, str]:
+    """Whether the catalog is right about a library, and what there is to say about it."""
+    named = [entry for entry in catalog if fnmatch.fnmatchcase(row.library, entry.library)]
+    right = [entry for entry in named if entry[1:4] == row[1:4] and allows(entry.versions, version)]
+    if any(entry.evidence == "wheel" for entry in right):
+        return True, ""
+    if right:
+        return True, f"can be confirmed: {right[0]._replace(evidence='wheel')}"
+    rivals = [e for e in named if e.cuda == row.cuda or e.distribution == row.distribution]
+    if not rivals:
+        return False, f"missing: {row}"
+    lines = [f"wrong: version {version} has: {row}", *(f"  the catalog has: {e}" for e in rivals)]
+    return False, "\n".join(lines)
+
+
+def check(seen: list[Sighting], catalog: list[Row]) -> bool:
     """Prints each disagreement. Rows that no wheel shows may be for other releases, and pass."""
-    good = True
-    for row in seen:
-        named = [entry for entry in catalog if fnmatch.fnmatchcase(row.library, entry.library)]
-        right = [entry for entry in named if entry[1:4] == row[1:4]]
-        rivals = [e for e in named if e.cuda == row.cuda or e.distribution == row.distribution]
-        if not right:
-            good = False
-            print(f"{'wrong' if rivals else 'missing'}: {row}")
-            for rival in rivals:
-                print(f"  the catalog has: {rival}")
-        elif all(entry.evidence != "wheel" for entry in right):
-            print(f"can be confirmed: {right[0]._replace(evidence='wheel')}")
-    return good
+    verdicts = dict.fromkeys(judge(row, version, catalog) for row, version in seen)
+    for _, text in verdicts:
+        if text:
+            print(text)
+    return all(good for good, _ in verdicts)
 
 
 def main() -> int:
@@ -124,7 +165,7 @@ def main() -> int:
     parser.add_argument("--catalog", type=Path, default=CATALOG, help="default: wheelfix's own")
     arguments = parser.parse_args()
     try:
-        seen = sorted({row for wheel in arguments.wheels for row in wheel_rows(wheel)})
+        seen = sorted(sighting for wheel in arguments.wheels for sighting in read_wheel(wheel))
         if not seen:
             raise InputError("these wheels hold no shared library")
         if arguments.check:
@@ -132,7 +173,7 @@ def main() -> int:
     except InputError as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 2
-    print(*seen, sep="\n")
+    print(*dict.fromkeys(row for row, _ in seen), sep="\n")
     return 0
 
 

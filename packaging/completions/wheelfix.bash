@@ -9,7 +9,7 @@ _wheelfix_add() {
 }
 
 _wheelfix() {
-    local current=$2 previous=$3
+    local current=$2 option=
     local options='
         -w --wheel-dir -n --dry-run --with --python --build-tag --force
         --python-version --alias --add-path --drop-path --path-tag --keep-purelib --clear-execstack
@@ -17,13 +17,13 @@ _wheelfix() {
         -j --jobs -q --quiet -v --verbose --color -h --help -V --version'
     COMPREPLY=()
 
-    # Bash splits --option=value into three words.
-    if [[ $previous == = ]]; then
-        previous=${COMP_WORDS[COMP_CWORD - 2]}
+    # Bash also breaks words at = and :, so the option is taken from the line as typed.
+    if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (-[a-z-]+)(=|\ +)[^\ ]*$ ]]; then
+        option=${BASH_REMATCH[1]}
     fi
 
     # Where nothing is added, `-o default` completes file names.
-    case $previous in
+    case $option in
     --path-tag) _wheelfix_add -W 'auto runpath rpath' -- "$current" ;;
     --color) _wheelfix_add -W 'auto always never' -- "$current" ;;
     -w | --wheel-dir) compopt +o default -o dirnames ;;

@@ -1,6 +1,6 @@
 #compdef wheelfix
 
-local -a commands=(
+local -a subcommands=(
     'repair:repair wheels, or installed files in place (the default)'
     'check:say what will not load, and why'
     'undo:restore what was repaired in place'
@@ -37,7 +37,7 @@ _arguments -s -S \
     '*:target:_files' && result=0
 
 if [[ $state == first ]]; then
-    _describe command commands && result=0
+    _describe command subcommands && result=0
     _files && result=0
 fi
 return result

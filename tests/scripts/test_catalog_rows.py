@@ -32,7 +32,7 @@ def cublas(tmp_path):
         "nvidia/cublas/lib/libscript.so": "INPUT(libcublas.so.12)",
         "nvidia/cublas/_module.so": ELF,
     }
-    return make_wheel(tmp_path, "NVIDIA_cublas.cu12", members, tag=PY3_TAG)
+    return make_wheel(tmp_path, "NVIDIA_cublas.cu12", members, version="12.10.0.post1", tag=PY3_TAG)
 
 
 def test_only_the_wheels_own_libraries_get_rows(cublas):
@@ -61,6 +61,10 @@ def test_major_and_folder(tmp_path, distribution, member, cuda, folder):
         ([CUBLAS.replace("so.12", "so.*")], 0, ""),
         ([CUBLAS.replace("cublas/lib", "old/lib"), CUBLAS], 0, ""),
         ([CUBLAS.replace("wheel", "unconfirmed")], 0, "can be confirmed"),
+        ([f"{CUBLAS} ==12.*"], 0, ""),
+        ([f"{CUBLAS} >=12.10,<13"], 0, ""),
+        ([f"{CUBLAS} ==12.1.*"], 1, "wrong"),
+        ([f"{CUBLAS} >=12,<12.9"], 1, "wrong"),
         ([], 1, "missing"),
         ([CUBLAS.replace("so.12", "so.11")], 1, "missing"),
         ([CUBLAS.replace("cublas/lib", "cu12/lib")], 1, "wrong"),
@@ -80,6 +84,11 @@ def test_bad_input_is_named(cublas, tmp_path):
         (catalog_rows(cut), "cut.whl: not a readable wheel"),
         (catalog_rows(tmp_path / "absent.whl"), "absent.whl: not a readable wheel"),
         (catalog_rows("--check", make_wheel(tmp_path, "pure", {})), "no shared library"),
-        (check(cublas, "libcublas.so.12 12"), "libraries.tsv:3: expected five fields"),
+        (check(cublas, "libcublas.so.12 12"), "libraries.tsv:3: expected library, cuda"),
+        (check(cublas, f"{CUBLAS} twelve"), "libraries.tsv:3: expected library, cuda"),
     ]:
         assert outcome.code == 2 and text in outcome.stderr, outcome
+
+
+def test_the_real_catalog_is_readable_and_knows_cublas(cublas):
+    assert catalog_rows("--check", cublas).succeeded() == ""
