@@ -16,11 +16,11 @@ static void format_with_cause(struct error *err, const char *cause, const char *
     struct error result;
     enum { CAUSE_HALF = sizeof result.message * 3 / 8 };
     char ending[CAUSE_HALF * 2 + sizeof ": ..."] = "";
-    size_t length = cause ? strlen(cause) : 0;
+    size_t length = strlen(cause);
     if (length > (size_t)CAUSE_HALF * 2)
         snprintf(ending, sizeof ending, ": %.*s...%.*s", CAUSE_HALF, cause, CAUSE_HALF,
                  cause + length - CAUSE_HALF);
-    else if (cause)
+    else if (length)
         snprintf(ending, sizeof ending, ": %s", cause);
     vsnprintf(result.message, sizeof result.message - strlen(ending), format, arguments);
     memcpy(result.message + strlen(result.message), ending, strlen(ending) + 1);
@@ -31,7 +31,7 @@ void error_format(struct error *err, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    format_with_cause(err, NULL, format, arguments);
+    format_with_cause(err, "", format, arguments);
     va_end(arguments);
 }
 

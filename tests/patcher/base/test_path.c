@@ -57,7 +57,7 @@ static const char *fold_with_a_stack(struct arena *arena, const char *path)
     struct strings steps = strings_split(arena, path, '/');
     struct strings stack = {0};
     LIST_EACH (step, &steps) {
-        bool up = text_equal(*step, "..");
+        bool up = strcmp(*step, "..") == 0;
         if (up && stack.count && !text_equal(stack.items[stack.count - 1], ".."))
             stack.count--;
         else if (**step && !text_equal(*step, ".") && !(up && absolute))
