@@ -3,6 +3,7 @@
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "wheel/ascii.h"
 #include "wheel/record.h"
 
 /* The row without its line ending. */
@@ -151,7 +152,8 @@ struct row_changes installed_record_update(const char *path, struct slice text,
         before--;
     for (size_t i = 0; i < before; i++)
         update_row(&update, &record.items[i]);
-    add_rows(&update, before < record.count ? record.items[before].start : text.size);
+    size_t end = record.count ? text.size : ascii_bom_size(text);
+    add_rows(&update, before < record.count ? record.items[before].start : end);
     if (before < record.count)
         update_row(&update, &record.items[before]);
     rewriter_finish(&update.rewriter);
