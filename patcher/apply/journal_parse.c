@@ -4,6 +4,10 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 
+#define DAMAGED(cause)                                                                             \
+    "the journal is damaged: " cause                                                               \
+    ". To start again, reinstall the repaired packages and remove its folder"
+
 /* Each `take_` function reads one field off `line`, and is false if it is absent or malformed. */
 struct parser {
     struct journal *journal;
@@ -248,7 +252,7 @@ static bool check_format(struct parser *parser, struct slice text, struct error 
     parser->line = split_off(&text, '\n');
     if (!take_word(parser, "wheelfix") || !take_word(parser, "journal")
         || !take_number(parser, &format) || format == 0)
-        return error_set(err, "the journal is damaged: it does not start as one");
+        return error_set(err, DAMAGED("it does not start as one"));
     if (format > JOURNAL_FORMAT)
         return error_set(err,
                          "the journal has format %" PRIu64 " and this wheelfix reads only format "
@@ -280,12 +284,12 @@ bool journal_parse(struct journal *journal, struct slice text, struct arena *are
     if (!check_format(&parser, text, err))
         return false;
     if (!take_checksum(&parser, &text))
-        return error_set(err, "the journal is damaged: its checksum is wrong");
+        return error_set(err, DAMAGED("its checksum is wrong"));
     split_off(&text, '\n');
     for (size_t number = 2; text.size; number++) {
         parser.line = split_off(&text, '\n');
         if (!parse_line(&parser) || parser.line.size)
-            return error_set(err, "the journal is damaged: line %zu is not valid", number);
+            return error_set(err, DAMAGED("line %zu is not valid"), number);
     }
     return true;
 }

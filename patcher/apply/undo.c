@@ -78,10 +78,10 @@ static bool run_pass(struct undo *undo, struct undo_steps *steps, bool as_links,
     bool *done = arena_alloc(&undo->folder.arena, steps->count + 1, sizeof *done);
     struct pass pass = {undo->workers, *steps, as_links, done};
     bool ok = workers_run(undo->workers, steps->count, restore_step, &pass, err);
-    steps->count = 0;
-    for (size_t i = 0; i < pass.steps.count; i++)
-        if (!done[i])
-            steps->items[steps->count++] = steps->items[i];
+    *steps = (struct undo_steps){0};
+    LIST_EACH (step, &pass.steps)
+        if (!done[step - pass.steps.items])
+            LIST_PUSH(&undo->folder.arena, steps, *step);
     return ok;
 }
 

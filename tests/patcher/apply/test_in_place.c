@@ -91,7 +91,7 @@ static void a_repair_by_root_leaves_everything_to_the_owner(void **state)
 {
     static const char *const owned[] = {".", "pkg", "pkg/plain.so", RECORD};
     static const char *const written[] = {"pkg/plain.so",          RECORD,         "pkg/new",
-                                          "pkg/new/deep/alias.so", JOURNAL_FOLDER, JOURNAL};
+                                          "pkg/new/deep/alias.so", JOURNAL_FOLDER, (JOURNAL)};
     struct scene scene = scene_install(*state);
     for (size_t i = 0; i < ARRAY_COUNT(owned); i++)
         if (geteuid() != 0 || chown(scene_path(&scene, owned[i]), NOBODY, NOBODY - 1) != 0)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -433,5 +434,8 @@ int main(void)
         SANDBOX_TEST(an_undo_can_stop_at_any_step),
         SANDBOX_TEST(every_change_is_flushed_after_the_journal_that_covers_it),
     };
+    /* Thousands of trees are made and removed, which is much quicker in memory. */
+    if (access("/dev/shm", W_OK) == 0)
+        setenv("TMPDIR", "/dev/shm", 0);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -158,9 +158,7 @@ static void a_right_checksum_does_not_excuse_a_wrong_line(void **state)
         size_t line = strings_split(*state, cases[i], '\n').count + 1;
         if (journal_parse(&journal, slice_of_string(sealed(*state, cases[i])), *state, &err))
             fail_msg("accepted: %s", cases[i]);
-        assert_string_equal(
-            err.message,
-            arena_printf(*state, "the journal is damaged: line %zu is not valid", line));
+        assert_non_null(strstr(err.message, arena_printf(*state, "line %zu is not valid", line)));
     }
 }
 
