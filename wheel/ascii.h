@@ -30,9 +30,14 @@ static inline bool ascii_is_space(int c)
     return c == ' ' || c == '\t' || ascii_is_newline(c);
 }
 
+static inline bool ascii_same(struct slice a, struct slice b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
 static inline bool ascii_equal(struct slice text, const char *word)
 {
-    return text.size == strlen(word) && (!text.size || memcmp(text.data, word, text.size) == 0);
+    return ascii_same(text, slice_of_string(word));
 }
 
 static inline bool ascii_equal_any_case(struct slice text, const char *word)

@@ -2,7 +2,7 @@
 #ifndef WHEELFIX_WHEEL_HEADER_H
 #define WHEELFIX_WHEEL_HEADER_H
 
-#include "patcher/base/slice.h"
+#include "patcher/base/buffer.h"
 
 enum header_kind { HEADER_FIELD, HEADER_BLANK, HEADER_OTHER };
 
@@ -18,5 +18,17 @@ bool header_next(struct slice text, struct header_line *line);
 
 /* Whether the line is a field with this key, in any letter case. */
 bool header_is(const struct header_line *line, const char *key);
+
+/* The fields that installers insist on, as lists that end with NULL. */
+extern const char *const METADATA_KEYS[];
+extern const char *const WHEEL_KEYS[];
+
+/* Where the fields end and free text starts. That is at the first line of another kind, unless
+ * blank lines come before a required field: those cannot have been meant to end the fields. */
+size_t header_fields_end(struct slice text, const char *const *required);
+
+/* Appends `text` without what makes an installer miss or misread a required field: a BOM, blank
+ * lines among the fields, and spaces around its value. Other text is copied as it is. */
+void header_tidy(struct slice text, const char *const *required, struct buffer *out);
 
 #endif

@@ -76,32 +76,10 @@ static void add_requirement(struct metadata *metadata, const char *at, struct ar
     LIST_PUSH(arena, &metadata->requirements, requirement);
 }
 
-/* Where the fields end and the description starts. That is at the first line of another kind,
- * unless blank lines come before Name and Version: those cannot be meant to end the fields. */
-static size_t fields_end(struct slice text)
-{
-    bool named = false;
-    bool versioned = false;
-    bool spaced_out = false;
-    size_t end = 0;
-    for (struct header_line line = {0}; header_next(text, &line) && line.kind != HEADER_OTHER;) {
-        if (line.kind == HEADER_FIELD) {
-            named = named || header_is(&line, "Name");
-            versioned = versioned || header_is(&line, "Version");
-            end = line.end;
-        } else if (!named || !versioned) {
-            spaced_out = end > 0;
-        } else if (!spaced_out) {
-            break;
-        }
-    }
-    return end;
-}
-
 void metadata_parse(struct metadata *metadata, struct slice text, struct arena *arena)
 {
     *metadata = (struct metadata){0};
-    struct slice fields = ascii_between(text, 0, fields_end(text));
+    struct slice fields = ascii_between(text, 0, header_fields_end(text, METADATA_KEYS));
     for (struct header_line line = {0}; header_next(fields, &line);) {
         if (!ascii_trim(line.value).size)
             continue;

@@ -1,7 +1,6 @@
 #include "wheel/record.h"
 
 #include <inttypes.h>
-#include <nettle/base64.h>
 
 #include "wheel/ascii.h"
 
@@ -80,18 +79,24 @@ static void append_path(struct buffer *text, const char *path)
     buffer_append_string(text, "\"");
 }
 
+void record_append_hashed_row(struct buffer *text, const char *path, const struct record_hash *hash,
+                              uint64_t size, const char *line_ending)
+{
+    append_path(text, path);
+    buffer_append_string(text, ",");
+    record_hash_format(hash, text);
+    buffer_printf(text, ",%" PRIu64 "%s", size, line_ending);
+}
+
 void record_append_row(struct buffer *text, const char *path, const struct digest *digest,
                        uint64_t size, const char *line_ending)
 {
-    append_path(text, path);
-    if (!digest) {
+    if (digest) {
+        struct record_hash hash = {.algorithm = &nettle_sha256};
+        memcpy(hash.bytes, digest->bytes, sizeof digest->bytes);
+        record_append_hashed_row(text, path, &hash, size, line_ending);
+    } else {
+        append_path(text, path);
         buffer_printf(text, ",,%s", line_ending);
-        return;
     }
-    char encoded[BASE64_ENCODE_RAW_LENGTH(sizeof digest->bytes)];
-    struct base64_encode_ctx encoder;
-    base64url_encode_init(&encoder);
-    size_t length = base64_encode_update(&encoder, encoded, sizeof digest->bytes, digest->bytes);
-    base64_encode_final(&encoder, encoded + length); /* one more digit, then the padding */
-    buffer_printf(text, ",sha256=%.*s,%" PRIu64 "%s", (int)length + 1, encoded, size, line_ending);
 }

@@ -6,6 +6,7 @@
 #include "patcher/base/digest.h"
 #include "patcher/base/list.h"
 #include "wheel/limits.h"
+#include "wheel/record_hash.h"
 
 struct record_row {
     const char *path, *hash, *size; /* unquoted; "" for an empty or absent column */
@@ -23,5 +24,9 @@ void record_parse(struct record *record, struct slice text, struct arena *arena)
 /* Appends one row, quoted where needed. Without `digest` the hash and size stay empty. */
 void record_append_row(struct buffer *text, const char *path, const struct digest *digest,
                        uint64_t size, const char *line_ending);
+
+/* The same for a hash of any algorithm. */
+void record_append_hashed_row(struct buffer *text, const char *path, const struct record_hash *hash,
+                              uint64_t size, const char *line_ending);
 
 #endif
