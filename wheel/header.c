@@ -2,8 +2,9 @@
 
 #include "wheel/ascii.h"
 
-const char *const METADATA_KEYS[] = {"Metadata-Version", "Name", "Version", NULL};
-const char *const WHEEL_KEYS[] = {"Wheel-Version", NULL};
+const struct header_format metadata_format = {{"Metadata-Version", "Name", "Version"},
+                                              .exact_values = true};
+const struct header_format wheel_file_format = {{"Wheel-Version"}, .exact_keys = true};
 
 static bool is_key_character(uint8_t c)
 {
@@ -33,7 +34,9 @@ bool header_next(struct slice text, struct header_line *line)
     }
     line->kind = HEADER_FIELD;
     line->key = ascii_between(text, start, colon);
-    line->value = ascii_between(text, colon + 1, ascii_line_end(text, last_line));
+    size_t value_end = ascii_line_end(text, last_line);
+    line->value = ascii_between(text, colon + 1, value_end);
+    line->ending = ascii_between(text, value_end, line->end);
     return true;
 }
 
@@ -42,23 +45,25 @@ bool header_is(const struct header_line *line, const char *key)
     return line->kind == HEADER_FIELD && ascii_equal_any_case(line->key, key);
 }
 
-/* The index of the line's key among `keys`, or that of the NULL after them. */
-static unsigned key_index(const struct header_line *line, const char *const *keys)
+/* The index of the line's key among the required ones, or that of the NULL after them. */
+static unsigned key_index(const struct header_line *line, const struct header_format *format)
 {
     unsigned index = 0;
-    while (keys[index] && !header_is(line, keys[index]))
+    while (format->required[index] && !header_is(line, format->required[index]))
         index++;
     return index;
 }
 
-size_t header_fields_end(struct slice text, const char *const *required)
+size_t header_fields_end(struct slice text, const struct header_format *format)
 {
-    unsigned missing = (1U << key_index(&(struct header_line){.kind = HEADER_OTHER}, required)) - 1;
+    unsigned missing = 0;
+    for (unsigned i = 0; format->required[i]; i++)
+        missing |= 1U << i;
     size_t usual_end = 0; /* set by the first blank line after a field */
     size_t end = 0;
     for (struct header_line line = {0}; header_next(text, &line) && line.kind != HEADER_OTHER;) {
         if (line.kind == HEADER_FIELD) {
-            missing &= ~(1U << key_index(&line, required));
+            missing &= ~(1U << key_index(&line, format));
             end = line.end;
         } else if (!usual_end) {
             usual_end = end;
@@ -69,30 +74,26 @@ size_t header_fields_end(struct slice text, const char *const *required)
     return missing && usual_end ? usual_end : end;
 }
 
-static void append_tidy_field(struct slice text, const struct header_line *line, const char *key,
+static void append_tidy_field(const struct header_line *line, const struct header_format *format,
                               struct buffer *out)
 {
-    struct slice value = ascii_trim(line->value);
-    size_t value_end = (size_t)(line->value.data - text.data) + line->value.size;
-    bool trailing_space = value.data + value.size != text.data + value_end;
-    if (ascii_equal(line->key, key) && !trailing_space) {
-        buffer_append(out, text.data + line->start, line->end - line->start);
-        return;
-    }
-    buffer_printf(out, "%s:%s", key, value.size ? " " : "");
+    const char *required = format->required[key_index(line, format)];
+    struct slice key = required && format->exact_keys ? slice_of_string(required) : line->key;
+    struct slice value = line->value;
+    while (required && format->exact_values && value.size
+           && ascii_is_space(value.data[value.size - 1]))
+        value.size--;
+    buffer_append(out, key.data, key.size);
+    buffer_append_string(out, ":");
     buffer_append(out, value.data, value.size);
-    buffer_append(out, text.data + value_end, line->end - value_end);
+    buffer_append(out, line->ending.data, line->ending.size);
 }
 
-void header_tidy(struct slice text, const char *const *required, struct buffer *out)
+void header_tidy(struct slice text, const struct header_format *format, struct buffer *out)
 {
-    size_t end = header_fields_end(text, required);
-    for (struct header_line line = {0}; header_next(ascii_between(text, 0, end), &line);) {
-        const char *key = required[key_index(&line, required)];
-        if (key)
-            append_tidy_field(text, &line, key, out);
-        else if (line.kind == HEADER_FIELD)
-            buffer_append(out, text.data + line.start, line.end - line.start);
-    }
+    size_t end = header_fields_end(text, format);
+    for (struct header_line line = {0}; header_next(ascii_between(text, 0, end), &line);)
+        if (line.kind == HEADER_FIELD)
+            append_tidy_field(&line, format, out);
     buffer_append(out, ascii_between(text, end, text.size).data, text.size - end);
 }

@@ -79,7 +79,7 @@ static void add_requirement(struct metadata *metadata, const char *at, struct ar
 void metadata_parse(struct metadata *metadata, struct slice text, struct arena *arena)
 {
     *metadata = (struct metadata){0};
-    struct slice fields = ascii_between(text, 0, header_fields_end(text, METADATA_KEYS));
+    struct slice fields = ascii_between(text, 0, header_fields_end(text, &metadata_format));
     for (struct header_line line = {0}; header_next(fields, &line);) {
         if (!ascii_trim(line.value).size)
             continue;

@@ -26,9 +26,21 @@ static char *stem_without_marks(const char *file_name, struct arena *arena)
 static bool recover(struct wheel_name *name, const char *file_name, struct arena *arena)
 {
     char *stem = stem_without_marks(file_name, arena);
-    for (char *at = stem + strcspn(stem, "-"); *at; at++)
+    bool shouted = !strpbrk(stem, "abcdefghijklmnopqrstuvwxyz");
+    for (char *at = stem; shouted && *at; at++)
         *at = (char)ascii_lower(*at);
+    char *escape = strstr(stem, "%2B"); /* the plus of a local version, as a URL has it */
+    if (escape) {
+        *escape = '+';
+        memmove(escape + 1, escape + 3, strlen(escape + 3) + 1);
+    }
     return wheel_name_parse(name, arena_printf(arena, "%s.whl", stem), arena);
+}
+
+static bool starts_version(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    return digits && text[digits] == '.';
 }
 
 /* NAME-VERSION.dist-info, where old tools left dashes in either part. */
@@ -38,35 +50,32 @@ static void split_folder_name(struct wheel_name *name, const char *dist_info, st
     name->distribution = stem;
     name->version = NULL;
     for (char *dash = strchr(stem, '-'); dash; dash = strchr(dash + 1, '-')) {
-        bool divides = !name->version && (ascii_is_digit(dash[1]) || !strchr(dash + 1, '-'));
+        bool divides = !name->version && (starts_version(dash + 1) || !strchr(dash + 1, '-'));
         *dash = divides ? '\0' : '_';
         if (divides)
             name->version = dash + 1;
     }
 }
 
-/* pip's test: it refuses a file that is named after another project. */
-static bool names_this_project(const struct wheel_name *name, const char *dist_info,
-                               struct arena *arena)
-{
-    return text_starts(
-        distribution_name_normalize(arena, dist_info),
-        arena_printf(arena, "%s-", distribution_name_normalize(arena, name->distribution)));
-}
-
 bool wheel_name_choose(struct wheel_name *name, const char *file_name, const char *dist_info,
                        struct slice wheel_text, struct arena *arena, struct error *err)
 {
+    struct wheel_name inside = {0};
+    split_folder_name(&inside, dist_info, arena);
     struct wheel_name made = {0};
     bool has_tags = wheel_name_parse(&made, file_name, arena) || recover(&made, file_name, arena);
-    if (has_tags && names_this_project(&made, dist_info, arena)) {
+    /* Installers refuse a file that is named after another project. */
+    if (has_tags
+        && text_equal(distribution_name_normalize(arena, made.distribution),
+                      distribution_name_normalize(arena, inside.distribution))) {
         *name = made;
         return true;
     }
     if (!has_tags && !wheel_file_read_tags(wheel_text, &made, arena))
         return error_set(err, "neither the file name nor %s/WHEEL gives the wheel's tags",
                          dist_info);
-    split_folder_name(&made, dist_info, arena);
+    made.distribution = inside.distribution;
+    made.version = inside.version;
     return (made.version && wheel_name_parse(name, wheel_name_format(&made, arena), arena))
         || error_set(err, "%s is not named NAME-VERSION.dist-info", dist_info);
 }

@@ -49,7 +49,7 @@ static bool read_whole(const struct entry *entry, size_t limit, struct buffer *t
 }
 
 static bool read_header_file(struct wheel *wheel, const char *base_name,
-                             const char *const *required, struct header_file *file,
+                             const struct header_format *format, struct header_file *file,
                              struct error *err)
 {
     struct wheel_state *state = wheel->state;
@@ -60,7 +60,7 @@ static bool read_header_file(struct wheel *wheel, const char *base_name,
     struct buffer raw = {0};
     bool ok = read_whole(&state->archive.entries[file->index], HEADER_FILE_SIZE_LIMIT, &raw, err);
     if (ok) {
-        header_tidy(buffer_slice(&raw), required, &file->text);
+        header_tidy(buffer_slice(&raw), format, &file->text);
         file->was_untidy = !ascii_same(buffer_slice(&raw), buffer_slice(&file->text));
     }
     buffer_release(&raw);
@@ -87,8 +87,8 @@ static bool read_record(struct wheel *wheel, struct error *err)
 static bool read_dist_info(struct wheel *wheel, struct error *err)
 {
     struct wheel_state *state = wheel->state;
-    if (!read_header_file(wheel, "WHEEL", WHEEL_KEYS, &state->wheel_file, err)
-        || !read_header_file(wheel, "METADATA", METADATA_KEYS, &state->metadata_file, err)
+    if (!read_header_file(wheel, "WHEEL", &wheel_file_format, &state->wheel_file, err)
+        || !read_header_file(wheel, "METADATA", &metadata_format, &state->metadata_file, err)
         || !read_record(wheel, err))
         return false;
     if (state->archive.irregular || state->wheel_file.was_untidy || state->metadata_file.was_untidy)

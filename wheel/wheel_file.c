@@ -30,7 +30,7 @@ static bool uv_reads_pure(struct slice fields)
 
 enum purelib_claim wheel_file_purelib(struct slice text)
 {
-    struct slice fields = ascii_between(text, 0, header_fields_end(text, WHEEL_KEYS));
+    struct slice fields = ascii_between(text, 0, header_fields_end(text, &wheel_file_format));
     bool pure = pip_reads_pure(fields);
     if (pure != uv_reads_pure(fields))
         return PURELIB_DISPUTED;
@@ -102,9 +102,8 @@ static void append_replacing(struct slice text, const char *key, const char *val
     for (struct header_line line = {0}; header_next(text, &line);) {
         if (!header_is(&line, key))
             continue;
-        size_t value_end = (size_t)(line.value.data - text.data) + line.value.size;
         buffer_append(out, text.data + copied, line.start - copied);
-        append_field(out, key, value, ascii_between(text, value_end, line.end));
+        append_field(out, key, value, line.ending);
         copied = line.end;
     }
     buffer_append(out, ascii_between(text, copied, text.size).data, text.size - copied);
@@ -113,7 +112,7 @@ static void append_replacing(struct slice text, const char *key, const char *val
 static void set_field(struct buffer *text, const char *key, const char *value)
 {
     struct slice old = buffer_slice(text);
-    struct slice fields = ascii_between(old, 0, header_fields_end(old, WHEEL_KEYS));
+    struct slice fields = ascii_between(old, 0, header_fields_end(old, &wheel_file_format));
     const char *ending = ascii_line_ending(old);
     struct buffer edited = {0};
     append_replacing(fields, key, value, &edited);
@@ -121,6 +120,8 @@ static void set_field(struct buffer *text, const char *key, const char *value)
         if (fields.size && !ascii_is_newline(fields.data[fields.size - 1]))
             buffer_append_string(&edited, ending);
         append_field(&edited, key, value, slice_of_string(ending));
+        if (fields.size == 0) /* or indented text would continue the new field */
+            buffer_append_string(&edited, ending);
     }
     append_replacing(ascii_between(old, fields.size, old.size), key, value, &edited);
     buffer_release(text);
