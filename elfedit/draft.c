@@ -53,11 +53,12 @@ static bool sections_fit(const struct sections *sections, uint64_t file_size)
 }
 
 /* The loader never reads section headers, so a file with bad ones is still worth editing. */
-static bool adopt_sections(struct draft *draft, struct error *err)
+static void adopt_sections(struct draft *draft)
 {
     struct image *old = draft->old;
-    if (!image_read_sections(old, &draft->old_sections, err))
-        return !old->source->broken;
+    struct error ignored;
+    if (!image_read_sections(old, &draft->old_sections, &ignored))
+        return;
     LIST_COPY(&old->arena, &draft->sections, &draft->old_sections);
     draft->strings_section =
         find_section(&draft->sections, SHT_STRTAB,
@@ -70,7 +71,6 @@ static bool adopt_sections(struct draft *draft, struct error *err)
         draft->sections = draft->old_sections = (struct sections){0};
         draft->strings_section = draft->dynamic_section = NULL;
     }
-    return true;
 }
 
 static size_t count_dynamic_slots(const struct draft *draft)
@@ -84,7 +84,7 @@ static size_t count_dynamic_slots(const struct draft *draft)
     return MAX_OF((size_t)slots, old->dynamic.count + 1);
 }
 
-bool draft_start(struct draft *draft, struct image *old, struct error *err)
+void draft_start(struct draft *draft, struct image *old)
 {
     *draft = (struct draft){.old = old,
                             .header = old->header,
@@ -94,8 +94,6 @@ bool draft_start(struct draft *draft, struct image *old, struct error *err)
                             .size = old->source->size};
     LIST_COPY(&old->arena, &draft->segments, &old->segments);
     LIST_COPY(&old->arena, &draft->dynamic, &old->dynamic);
-    if (!adopt_sections(draft, err))
-        return false;
+    adopt_sections(draft);
     draft->dynamic_slots = count_dynamic_slots(draft);
-    return true;
 }

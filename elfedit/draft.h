@@ -43,7 +43,7 @@ struct draft {
 };
 
 /* Starts a draft that changes nothing. It lives in the image's arena. */
-bool draft_start(struct draft *draft, struct image *old, struct error *err);
+void draft_start(struct draft *draft, struct image *old);
 
 /* Finds room for whatever outgrew its place: the strings, the dynamic entries, the program
  * headers. Afterwards the draft describes a consistent file. */

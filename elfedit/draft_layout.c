@@ -136,9 +136,8 @@ static bool note_is_dispensable(const struct draft *draft, const GElf_Phdr *segm
 {
     if (segment->p_type != PT_NOTE || segment->p_filesz > DRAFT_OVERWRITE_LIMIT)
         return false;
-    struct error ignored;
     struct note note;
-    for (uint64_t position = 0; notes_next(draft->old, segment, &position, &note, &ignored);)
+    for (uint64_t position = 0; notes_next(draft->old, segment, &position, &note);)
         if (note_is(&note, "GNU", NT_GNU_BUILD_ID) || note_is(&note, "FDO", NOTE_FDO_DLOPEN))
             return false;
     return true;
@@ -195,8 +194,6 @@ bool draft_lay_out(struct draft *draft, struct error *err)
     if (!headers_fit(draft, &tail) && !grow_headers_in_place(draft, &tail)
         && !put_headers_over_old_strings(draft, &tail) && !give_up_note_headers(draft, &tail))
         put_headers_in_tail(draft, &tail);
-    if (draft->old->source->broken)
-        return error_set(err, "a read failed while it was being edited");
     if (tail_is_needed(draft, &tail) && !tail_place(draft, &tail, err))
         return false;
     describe_headers(draft);

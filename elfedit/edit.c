@@ -17,6 +17,7 @@
 #include "elfedit/edit.h"
 
 #include "elfedit/draft.h"
+#include "elfedit/symbol_table.h"
 
 enum { TAG_MIPS_RLD_MAP_REL = 0x70000035 };
 
@@ -42,10 +43,18 @@ static void replace_path_entries(struct draft *draft, enum path_tag tag)
         LIST_PUSH(&draft->old->arena, dynamic, wanted);
 }
 
+/* glibc's ld.so asserts that it has no search path. */
+static bool is_the_loader(struct image *image)
+{
+    return !dynamic_find(&image->dynamic, DT_NEEDED) && symbol_table_defines(image, "_rtld_global");
+}
+
 static bool set_path(struct draft *draft, const struct object_edit *edit, struct error *err)
 {
     const struct image *old = draft->old;
     const char *path = edit->tag == PATH_TAG_NONE ? NULL : edit->path;
+    if (path && is_the_loader(draft->old))
+        return error_set(err, "it is the dynamic loader, which cannot have a search path");
     if (!path_string_place(&draft->path_string, draft->old, path, err))
         return false;
     draft->path = draft->path_string.is_there ? NULL : path;
@@ -74,7 +83,8 @@ static bool edit_image(struct image *image, const struct object_edit *edit, stru
     struct draft draft;
     if (image->kind == OBJECT_OTHER)
         return error_set(err, "it is neither a shared library nor a dynamically linked program");
-    if (!draft_start(&draft, image, err) || (edit->set_path && !set_path(&draft, edit, err)))
+    draft_start(&draft, image);
+    if (edit->set_path && !set_path(&draft, edit, err))
         return false;
     if (edit->clear_execstack)
         clear_execstack(&draft);
@@ -90,6 +100,5 @@ bool object_edit_make_patch(struct source *source, const struct object_edit *edi
     struct image image;
     *fragile = false;
     bool ok = image_open(&image, source, err) && edit_image(&image, edit, patch, fragile, err);
-    image_release(&image);
-    return ok;
+    return image_finish(&image, ok, err);
 }

@@ -33,14 +33,13 @@ static bool read_interpreter(struct object_facts *facts, struct image *image, st
 static bool read_dlopen_notes(struct object_facts *facts, struct image *image, struct arena *arena,
                               struct error *err)
 {
-    bool was_broken = image->source->broken;
     uint64_t budget = MIN_OF(image->source->size, (uint64_t)NOTES_LIMIT);
     LIST_EACH (segment, &image->segments) {
         if (segment->p_type != PT_NOTE || segment->p_filesz > budget)
             continue;
         budget -= segment->p_filesz;
         struct note note;
-        for (uint64_t position = 0; notes_next(image, segment, &position, &note, err);) {
+        for (uint64_t position = 0; notes_next(image, segment, &position, &note);) {
             const char *text;
             if (!note_is(&note, "FDO", NOTE_FDO_DLOPEN))
                 continue;
@@ -48,8 +47,6 @@ static bool read_dlopen_notes(struct object_facts *facts, struct image *image, s
                 return false;
             LIST_PUSH(arena, &facts->dlopen_notes, text);
         }
-        if (image->source->broken && !was_broken)
-            return error_prefix(err, "cannot read the notes");
     }
     return true;
 }
@@ -132,10 +129,10 @@ bool object_facts_read(struct object_facts *facts, struct source *source, struct
     struct image image;
     *facts = (struct object_facts){0};
     bool ok = image_open(&image, source, err) && read_facts(facts, &image, arena, err);
-    if (!ok)
-        *facts = (struct object_facts){.architecture = facts->architecture};
-    image_release(&image);
-    return ok;
+    if (image_finish(&image, ok, err))
+        return true;
+    *facts = (struct object_facts){.architecture = facts->architecture};
+    return false;
 }
 
 static const GElf_Shdr *find_section(struct image *image, const char *name)

@@ -83,7 +83,8 @@ static void make_bucketless_hash(struct builder *builder)
     static const uint64_t bloom = 0;
     add_items(builder, HASH, ELF_T_WORD, header, ARRAY_COUNT(header));
     add_items(builder, HASH, ELF_T_ADDR, &bloom, 1);
-    describe_table(builder, HASH, ".gnu.hash", SHT_GNU_HASH, SYMBOLS, 0);
+    describe_table(builder, HASH, ".gnu.hash", SHT_GNU_HASH, SYMBOLS,
+                   builder->codec.wide ? 0 : sizeof *header);
 }
 
 static void make_versions(struct builder *builder)

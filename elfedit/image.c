@@ -32,6 +32,8 @@ static bool window_move(struct image *image, uint64_t offset, size_t length, str
                     err))
         return true;
     buffer_truncate(window, 0);
+    if (!image->read_failure)
+        image->read_failure = arena_string(&image->arena, err->message);
     return false;
 }
 
@@ -296,7 +298,7 @@ static bool is_debug_file(struct image *image, const GElf_Phdr *dynamic)
 {
     struct sections sections;
     struct error ignored;
-    if (image->source->broken || !image_read_sections(image, &sections, &ignored))
+    if (!image_read_sections(image, &sections, &ignored))
         return false;
     LIST_EACH (section, &sections)
         if (section->sh_type == SHT_NOBITS && !(section->sh_flags & SHF_TLS)
@@ -330,4 +332,12 @@ void image_release(struct image *image)
     arena_release(&image->arena);
     buffer_release(&image->window);
     *image = (struct image){0};
+}
+
+bool image_finish(struct image *image, bool ok, struct error *err)
+{
+    if (image->read_failure)
+        ok = error_set(err, "%s", image->read_failure);
+    image_release(image);
+    return ok;
 }

@@ -34,6 +34,7 @@ struct image {
     GElf_Ehdr header;
     struct buffer window;
     uint64_t window_offset;
+    const char *read_failure; /* why the source first failed, if it has */
 
     enum object_kind kind; /* with OBJECT_OTHER, nothing below may be used */
     struct segments segments;
@@ -48,6 +49,10 @@ bool image_open_header(struct image *image, struct source *source, struct error 
 bool image_open(struct image *image, struct source *source, struct error *err);
 
 void image_release(struct image *image);
+
+/* Releases the image and returns `ok`, unless the source failed at some point: callers pass over
+ * damage that a loader would ignore, and a failed read must not be taken for that. */
+bool image_finish(struct image *image, bool ok, struct error *err);
 
 /* Bytes of the file, good until the next read of this image. */
 bool image_view(struct image *image, uint64_t offset, size_t length, struct slice *bytes,

@@ -13,9 +13,9 @@ struct note {
 };
 
 /* Reads the note at `*position`, which starts as 0, and steps past it. False at the end, and at
- * damage, which loaders ignore too; a failed read shows in the source's `broken` and in `err`. */
+ * damage, which loaders ignore too. */
 bool notes_next(struct image *image, const GElf_Phdr *segment, uint64_t *position,
-                struct note *note, struct error *err);
+                struct note *note);
 
 static inline bool note_is(const struct note *note, const char owner[4], uint32_t type)
 {

@@ -126,8 +126,7 @@ static bool visit_symbols(struct source *source, bool imports_only, symbol_visit
           && symbol_table_scan(&image, table, choose, &choice, err)
           && visit_chosen(&image, &choice, visit, context, err);
     buffer_release(&choice.chosen);
-    image_release(&image);
-    return ok;
+    return image_finish(&image, ok, err);
 }
 
 bool symbols_visit_all(struct source *source, symbol_visitor *visit, void *context,

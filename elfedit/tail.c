@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "elfedit/symbol_table.h"
+
 enum {
-    /* eu-elflint takes a relocation just below a read-only segment for a text relocation. */
-    ADDRESS_GAP = 64 * 1024,
+    SMALLEST_GAP = 64 * 1024,
+    LARGEST_GAP = 16 << 20,
     LARGEST_PADDING = 32 << 20,
     LARGEST_TABLE_ALIGNMENT = 64,
     SPARE_DYNAMIC_SLOTS = 4,
@@ -142,6 +144,25 @@ static bool match_first_load(const struct draft *draft, GElf_Phdr *load, struct 
                           "would add over 32 MiB of padding");
 }
 
+static void widen_gap(void *context, uint64_t index, const GElf_Sym *symbol)
+{
+    (void)index;
+    uint64_t *gap = context;
+    *gap = MAX_OF(*gap, MIN_OF(symbol->st_size, (uint64_t)LARGEST_GAP));
+}
+
+/* The unused addresses below the new segment. eu-elflint takes a relocation to be as long as its
+ * symbol, and reports a text relocation if that reaches a read-only segment. */
+static uint64_t address_gap(struct image *old)
+{
+    struct error ignored;
+    struct symbol_table symbols;
+    uint64_t gap = SMALLEST_GAP;
+    if (symbol_table_locate(old, &symbols, &ignored))
+        (void)symbol_table_scan(old, symbols, widen_gap, &gap, &ignored);
+    return gap;
+}
+
 static bool start_load(struct draft *draft, const struct tail *tail, GElf_Phdr *load,
                        struct error *err)
 {
@@ -155,7 +176,8 @@ static bool start_load(struct draft *draft, const struct tail *tail, GElf_Phdr *
     uint64_t highest = highest_address(&draft->segments);
     if (highest >= wide_limit || load->p_align >= wide_limit)
         return error_set(err, "there is no free address above its segments");
-    load->p_vaddr = align_up(highest + ADDRESS_GAP, load->p_align) + load->p_offset % load->p_align;
+    load->p_vaddr =
+        align_up(highest + address_gap(draft->old), load->p_align) + load->p_offset % load->p_align;
     if (tail->takes_headers && segments_find(&draft->segments, PT_INTERP)
         && !match_first_load(draft, load, err))
         return false;

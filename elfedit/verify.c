@@ -83,8 +83,10 @@ static void hash_symbol(void *context, const struct symbol *symbol)
 static bool hash_entry_strings(struct image *image, struct hasher *hasher, struct error *err)
 {
     struct string_requests requests = {0};
-    const char **texts = arena_alloc(&image->arena, image->dynamic.count, sizeof *texts);
+    const char **texts = arena_alloc(&image->arena, image->dynamic.count + 1, sizeof *texts);
     size_t count = 0;
+    /* Whatever has no name points here. */
+    LIST_PUSH(&image->arena, &requests, (struct string_request){0, &texts[count++]});
     LIST_EACH (entry, &image->dynamic)
         if (tag_holds_string(entry->d_tag) && !tag_is_path(entry->d_tag))
             LIST_PUSH(&image->arena, &requests,
@@ -145,8 +147,8 @@ bool object_edit_verify(struct source *source, const struct object_edit *edit,
            && image_open(&new, &patched, err) && check_header(&old, &new, err)
            && check_facts(&old, &new, edit, err) && layout_verify(&old, &new, patch, err)
            && check_names(&old, &new, err);
-    image_release(&new);
-    image_release(&old);
+    ok = image_finish(&new, ok, err);
+    ok = image_finish(&old, ok, err);
     source_close(&patched);
     return ok || error_prefix(err, "the edited file failed its check");
 }

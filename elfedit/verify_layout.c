@@ -282,7 +282,7 @@ static bool check_sections(struct comparison *comparison, struct error *err)
 {
     struct error ignored;
     if (!image_read_sections(comparison->old, &comparison->old_sections, &ignored))
-        return !comparison->old->source->broken || error_set(err, "%s", ignored.message);
+        return true;
     if (!image_read_sections(comparison->new, &comparison->new_sections, err))
         return false;
     if (comparison->new_sections.count != comparison->old_sections.count)
