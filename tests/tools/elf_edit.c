@@ -5,28 +5,30 @@
  *
  * An edit is verified before it is written, and its cost is printed as JSON. INPUT may be OUTPUT.
  * A forwarder's SONAME is OUTPUT's base name. */
+#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "elfedit/edit.h"
 #include "elfedit/forwarder.h"
 #include "patcher/base/file.h"
-#include "patcher/base/staged_file.h"
 #include "patcher/base/text.h"
 
+/* Not a staged_file, whose flushes would take most of the matrix's time. */
 static bool save(struct source *source, const char *path, struct error *err)
 {
-    struct staged_file file = {0};
     uint8_t chunk[1 << 16];
-    bool ok = staged_file_open(&file, path, err)
-           && (fchmod(file.fd, 0755) == 0 || error_set_errno(err, "cannot set the mode"));
+    unlink(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0755);
+    if (fd < 0)
+        return error_set_errno(err, "cannot create %s", path);
+    bool ok = true;
     for (uint64_t done = 0; ok && done < source->size; done += sizeof chunk) {
         size_t step = (size_t)MIN_OF(source->size - done, sizeof chunk);
         ok = source_read(source, done, chunk, step, err)
-          && file_write_at(file.fd, done, chunk, step, err);
+          && file_write_at(fd, done, chunk, step, err);
     }
-    ok = ok && staged_file_commit(&file, err);
-    staged_file_release(&file);
+    close(fd);
     return ok;
 }
 
