@@ -1,0 +1,21 @@
+/* From the words on the command line to targets. Reads folder listings, and changes nothing. */
+#ifndef WHEELFIX_INVENTORY_CLASSIFY_H
+#define WHEELFIX_INVENTORY_CLASSIFY_H
+
+#include "patcher/inventory/interpreter.h"
+#include "patcher/inventory/target.h"
+
+/* Lists the targets that `named` stands for, then as context those of `alongside` and the rest of
+ * each environment. One folder is listed once, however it is reached. `python` may be NULL; its
+ * site folders are the targets if nothing is named. Fails if a path does not exist. */
+bool targets_classify(struct targets *targets, const struct strings *named,
+                      const struct strings *alongside, const struct interpreter *python,
+                      struct arena *arena, struct error *err);
+
+/* Whether `name` is "site-packages" or "dist-packages". */
+bool is_site_folder_name(const char *name);
+
+/* Whether `name` ends as a distribution's metadata does. */
+bool is_metadata_name(const char *name);
+
+#endif

@@ -1,0 +1,17 @@
+/* Asking a Python interpreter about itself: the only program that wheelfix ever runs. */
+#ifndef WHEELFIX_INVENTORY_INTERPRETER_H
+#define WHEELFIX_INVENTORY_INTERPRETER_H
+
+#include "patcher/base/list.h"
+
+struct interpreter {
+    const char *executable;
+    const char *python_folder; /* such as "python3.11", "python3.13t" or "pypy3.9" */
+    struct strings sites;      /* those that exist */
+};
+
+/* `command` is looked up on PATH unless it has a slash. */
+bool interpreter_ask(struct interpreter *interpreter, const char *command, struct arena *arena,
+                     struct error *err);
+
+#endif

@@ -1,0 +1,28 @@
+/* The parts of a library's file name: libSTEM[-HASH].so[.VERSION]. */
+#ifndef WHEELFIX_INVENTORY_LIBRARY_NAME_H
+#define WHEELFIX_INVENTORY_LIBRARY_NAME_H
+
+#include "patcher/base/arena.h"
+
+/* Whether a file of this name is presumably a library. */
+bool library_name_is_likely(const char *name);
+
+/* Whether it carries the eight hex digits that auditwheel gives a bundled library. */
+bool library_name_is_hashed(const char *name);
+
+/* `name` itself if it has no hash. */
+const char *library_name_unhashed(struct arena *arena, const char *name);
+
+/* What follows ".so.", inside `name`; NULL if it has no version. */
+const char *library_name_version(const char *name);
+
+/* The first number of the version; 0 if there is none. */
+unsigned library_name_major(const char *name);
+
+/* Up to and including ".so". */
+const char *library_name_unversioned(struct arena *arena, const char *name);
+
+/* Whether `longer` is `name`, or `name` with more of its version spelt out. */
+bool library_name_extends(const char *longer, const char *name);
+
+#endif

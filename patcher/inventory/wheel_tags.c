@@ -1,0 +1,107 @@
+#include "patcher/inventory/wheel_tags.h"
+
+#include <stdlib.h>
+
+#include "patcher/base/text.h"
+
+static unsigned glibc_minor_of(const char *tag)
+{
+    const char *minor = text_after(tag, "manylinux_2_");
+    if (minor)
+        return (unsigned)strtoul(minor, NULL, 10);
+    if (text_starts(tag, "manylinux1_"))
+        return 5;
+    if (text_starts(tag, "manylinux2010_"))
+        return 12;
+    return text_starts(tag, "manylinux2014_") ? 17 : 0;
+}
+
+struct platform wheel_platform(const struct wheel *wheel)
+{
+    struct platform platform = {0};
+    bool any_glibc = false;
+    LIST_EACH (tag, &wheel->name.platforms) {
+        if (!platform.architecture)
+            platform.architecture = architecture_of_platform_tag(*tag);
+        platform.musl |= text_starts(*tag, "musllinux");
+        unsigned minor = glibc_minor_of(*tag);
+        any_glibc |= minor != 0;
+        if (minor && (!platform.glibc_minor || minor < platform.glibc_minor))
+            platform.glibc_minor = minor;
+    }
+    platform.musl &= !any_glibc;
+    return platform;
+}
+
+static bool has_abi(const struct wheel *wheel, const char *prefix, const char *suffix)
+{
+    LIST_EACH (abi, &wheel->name.abis)
+        if (text_starts(*abi, prefix) && text_ends(*abi, suffix))
+            return true;
+    return false;
+}
+
+static void add_range(struct strings *folders, const struct wheel *wheel, unsigned first,
+                      const char *suffix, struct arena *arena)
+{
+    for (unsigned minor = first; minor <= MAX_OF(first, (unsigned)NEWEST_PYTHON); minor++)
+        if (metadata_allows_python(&wheel->metadata, minor))
+            strings_add_once(arena, folders, arena_printf(arena, "python3.%u%s", minor, suffix));
+}
+
+static void add_open_tag(struct strings *folders, const struct wheel *wheel, unsigned minor,
+                         struct arena *arena)
+{
+    add_range(folders, wheel, MAX_OF(minor, (unsigned)OLDEST_PYTHON), "", arena);
+    if (has_abi(wheel, "none", "") || has_abi(wheel, "abi3t", ""))
+        add_range(folders, wheel, MAX_OF(minor, (unsigned)FIRST_FREE_THREADED_PYTHON), "t", arena);
+}
+
+struct strings wheel_python_folders(const struct wheel *wheel, const struct strings *chosen,
+                                    struct arena *arena)
+{
+    struct strings folders = {0};
+    LIST_EACH (item, &wheel->name.pythons) {
+        const char *tag = *item;
+        const char *digits = tag + strcspn(tag, "0123456789");
+        if (!*digits || text_equal(tag, "py2"))
+            continue;
+        unsigned minor = (unsigned)strtoul(digits + 1, NULL, 10);
+        bool is_open = text_starts(tag, "py") || has_abi(wheel, "abi3", "") || !digits[1];
+        if (!is_open)
+            strings_add_once(arena, &folders,
+                             arena_printf(arena, "%s%c.%u%s",
+                                          text_starts(tag, "pp") ? "pypy" : "python", *digits,
+                                          minor, has_abi(wheel, "cp", "t") ? "t" : ""));
+        else if (chosen->count)
+            return *chosen;
+        else
+            add_open_tag(&folders, wheel, minor, arena);
+    }
+    if (folders.count == 0)
+        LIST_PUSH(arena, &folders, arena_printf(arena, "python3.%d", NEWEST_PYTHON));
+    return folders;
+}
+
+bool wheels_can_coexist(const struct wheel *a, const struct wheel *b, struct arena *arena)
+{
+    struct platform first = wheel_platform(a);
+    struct platform second = wheel_platform(b);
+    if (text_equal(distribution_name_normalize(arena, a->name.distribution),
+                   distribution_name_normalize(arena, b->name.distribution)))
+        return false;
+    if (first.architecture && second.architecture
+        && (first.architecture != second.architecture || (first.musl && second.glibc_minor)
+            || (second.musl && first.glibc_minor)))
+        return false;
+    if (has_abi(a, "none", "") || has_abi(b, "none", ""))
+        return true;
+
+    struct strings none = {0};
+    struct strings ours = wheel_python_folders(a, &none, arena);
+    struct strings theirs = wheel_python_folders(b, &none, arena);
+    LIST_EACH (folder, &ours)
+        if (strings_contain(&theirs, *folder))
+            return true;
+    return false;
+}
