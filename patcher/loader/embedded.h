@@ -1,0 +1,17 @@
+/* Evidence in the data of an ELF file: its string constants and its GPU code. */
+#ifndef WHEELFIX_LOADER_EMBEDDED_H
+#define WHEELFIX_LOADER_EMBEDDED_H
+
+#include "patcher/base/list.h"
+#include "patcher/base/source.h"
+
+/* Adds to `found` each string in `.rodata` that matches a pattern. A pattern starts with plain
+ * text, and may match the end of a longer string, since linkers share suffixes. Reads in pieces.
+ * False if the file cannot be read. */
+bool embedded_find_strings(struct source *source, const struct strings *patterns,
+                           struct strings *found, struct arena *arena);
+
+/* The major version of the first PTX in `.nv_fatbin`, or 0. */
+unsigned embedded_ptx_major(struct source *source);
+
+#endif

@@ -1,0 +1,282 @@
+/* The order of the search.
+ *
+ * glibc tries, for a requester without DT_RUNPATH, the DT_RPATH of the requester, of whoever needed
+ * it, and so on up, and then the program's. A file with both tags has no DT_RPATH for this purpose.
+ * Next come LD_LIBRARY_PATH, the requester's own DT_RUNPATH, ld.so.cache and the default folders.
+ * So DT_RPATH is inherited and beats the environment, while DT_RUNPATH does neither, and giving a
+ * file a DT_RUNPATH cuts it off from every DT_RPATH above it. A file of another architecture is
+ * passed over; any other file of the right name ends the search, loadable or not.
+ *
+ * musl tries LD_LIBRARY_PATH first, then either tag of the requester and everyone above it, then
+ * its system path. It treats every dlopen as the program's own, and takes the first file that it
+ * finds.
+ */
+#include "patcher/loader/search.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+#include "patcher/base/buffer.h"
+#include "patcher/base/path.h"
+#include "patcher/base/text.h"
+#include "patcher/loader/promises.h"
+
+enum { MUSL_LONGEST_PATH = 511 };
+
+struct search {
+    struct loader *loader;
+    const struct query *query;
+    const struct architecture *architecture;
+    struct buffer expanded;
+    struct answer answer;
+};
+
+static const char *after_token(const char *text, const char *token)
+{
+    if (*text++ != '$')
+        return NULL;
+    bool braced = *text == '{';
+    const char *rest = text_after(text + braced, token);
+    if (rest && braced)
+        return *rest == '}' ? rest + 1 : NULL;
+    return rest && !isalnum((unsigned char)*rest) && *rest != '_' ? rest : NULL;
+}
+
+const char *entry_after_origin(const char *entry)
+{
+    return after_token(entry, "ORIGIN");
+}
+
+/* NULL if the entry has a token that has no value here. */
+static const char *expand(struct search *search, const char *entry, const char *origin)
+{
+    const struct host *host = search->loader->host;
+    struct buffer *out = &search->expanded;
+    buffer_truncate(out, 0);
+    for (const char *rest; *entry; entry = rest) {
+        const char *value;
+        if ((rest = entry_after_origin(entry))) {
+            value = origin;
+        } else if ((rest = after_token(entry, "LIB"))) {
+            value =
+                host ? host_lib_token(search->architecture, search->loader->scene->arena) : NULL;
+        } else if ((rest = after_token(entry, "PLATFORM"))) {
+            value = host ? host->platform : NULL;
+        } else {
+            rest = entry + 1 + strcspn(entry + 1, "$");
+            buffer_append(out, entry, (size_t)(rest - entry));
+            continue;
+        }
+        if (!value)
+            return NULL;
+        buffer_append_string(out, value);
+    }
+    return out->size ? buffer_text(out) : ".";
+}
+
+static bool take(struct search *search, struct object *object)
+{
+    const struct query *query = search->query;
+    if (!object || (query->besides && binary_is_same(object->binary, query->besides->binary)))
+        return false;
+    const struct architecture *theirs = &object->binary->facts.architecture;
+    if (!query->musl && theirs->bits && !architecture_compatible(theirs, search->architecture)) {
+        search->answer.foreign = search->answer.foreign ? search->answer.foreign : object;
+        return false;
+    }
+    search->answer.found = object;
+    return true;
+}
+
+/* The hardware-capability folders that exist under a resolved folder. */
+static const struct strings *capability_folders(struct loader *loader, const char *folder)
+{
+    struct strings *found = map_get(&loader->capability_folders, folder);
+    if (found)
+        return found;
+    struct arena *arena = loader->scene->arena;
+    found = ARENA_NEW(arena, struct strings);
+    LIST_EACH (name, &loader->host->capability_folders) {
+        const char *real = scene_resolve_folder(loader->scene, path_join(arena, folder, *name));
+        if (real)
+            LIST_PUSH(arena, found, real);
+    }
+    map_put(arena, &loader->capability_folders, folder, found);
+    return found;
+}
+
+static bool try_folder(struct search *search, const char *folder)
+{
+    struct loader *loader = search->loader;
+    const struct query *query = search->query;
+    if (!folder || (query->musl && strlen(folder) + strlen(query->name) >= MUSL_LONGEST_PATH))
+        return false;
+    folder = scene_resolve_folder(loader->scene, folder);
+    if (!folder)
+        return false;
+    if (loader->host && !query->musl)
+        LIST_EACH (subfolder, capability_folders(loader, folder))
+            if (take(search, scene_find(loader->scene, *subfolder, query->name)))
+                return true;
+    if (take(search, scene_find(loader->scene, folder, query->name)))
+        return true;
+    struct objects promised = promises_of(loader, query->requester->object, query->name);
+    LIST_EACH (object, &promised)
+        if (text_equal((*object)->folder, folder))
+            return take(search, *object);
+    return false;
+}
+
+static bool musl_understands(const struct strings *entries)
+{
+    LIST_EACH (entry, entries)
+        for (const char *at = *entry; (at = strchr(at, '$')); at++)
+            if (!entry_after_origin(at))
+                return false;
+    return true;
+}
+
+static bool try_path_of(struct search *search, const struct loaded *owner)
+{
+    const struct linkage *linkage = &object_real(owner->object)->linkage;
+    bool musl = search->query->musl;
+    if (musl && !musl_understands(&linkage->entries))
+        return false;
+    LIST_EACH (entry, &linkage->entries) {
+        if ((musl && !**entry) || !try_folder(search, expand(search, *entry, owner->origin)))
+            continue;
+        search->answer.via = linkage->tag == PATH_TAG_RPATH ? VIA_RPATH : VIA_RUNPATH;
+        search->answer.path_owner = owner->object;
+        search->answer.entry = *entry;
+        return true;
+    }
+    return false;
+}
+
+static bool has_tag(const struct loaded *loaded, enum path_tag tag)
+{
+    return object_real(loaded->object)->linkage.tag == tag;
+}
+
+static bool try_inherited_paths(struct search *search, const struct loaded *first)
+{
+    const struct query *query = search->query;
+    for (const struct loaded *owner = first; owner; owner = owner->parent)
+        if ((query->musl || has_tag(owner, PATH_TAG_RPATH)) && try_path_of(search, owner))
+            return true;
+    return query->program && (query->musl || has_tag(query->program, PATH_TAG_RPATH))
+        && try_path_of(search, query->program);
+}
+
+static bool try_environment(struct search *search)
+{
+    const struct query *query = search->query;
+    const struct host *host = search->loader->host;
+    search->answer.via = VIA_ENVIRONMENT;
+    for (const char *rest = host ? host->library_path : NULL; rest;) {
+        size_t length = strcspn(rest, query->musl ? ":\n" : ":;");
+        char entry[PATH_MAX] = "";
+        strncat(entry, rest, MIN_OF(length, sizeof entry - 1));
+        const char *origin = query->program ? query->program->origin : NULL;
+        if (try_folder(search,
+                       query->musl ? (length ? entry : NULL) : expand(search, entry, origin)))
+            return true;
+        rest = rest[length] ? rest + length + 1 : NULL;
+    }
+    return false;
+}
+
+static const struct strings *default_folders(struct search *search)
+{
+    struct loader *loader = search->loader;
+    struct arena *arena = loader->scene->arena;
+    const struct known_architecture *known = architecture_find(search->architecture);
+    const char *key = "";
+    if (known)
+        key = search->query->musl ? known->name : known->multiarch;
+    struct strings *folders = map_get(&loader->default_folders, key);
+    if (!folders) {
+        folders = ARENA_NEW(arena, struct strings);
+        *folders = host_default_folders(search->architecture, search->query->musl, arena);
+        map_put(arena, &loader->default_folders, key, folders);
+    }
+    return folders;
+}
+
+static bool try_cache(struct search *search, bool avoid_default_folders)
+{
+    const struct host *host = search->loader->host;
+    const struct known_architecture *known = architecture_find(search->architecture);
+    const char *path = known ? ld_cache_find(&host->cache, search->query->name, known->cache_flags,
+                                             &host->capability_folders)
+                             : NULL;
+    if (path && avoid_default_folders)
+        LIST_EACH (folder, default_folders(search))
+            if (path_inside(*folder, path))
+                return false;
+    search->answer.via = VIA_CACHE;
+    return path && take(search, scene_find_path(search->loader->scene, path));
+}
+
+static bool try_system(struct search *search)
+{
+    const struct query *query = search->query;
+    const struct object *requester = query->requester->object;
+    bool no_defaults = !query->musl && requester->binary->facts.no_default_folders;
+    if (search->loader->host && !query->musl && try_cache(search, no_defaults))
+        return true;
+    search->answer.via = VIA_DEFAULT;
+    if (no_defaults)
+        return false;
+    if (!search->loader->host)
+        return take(search, promise_of_platform(search->loader, requester, query->name));
+    LIST_EACH (folder, default_folders(search))
+        if (**folder && try_folder(search, *folder))
+            return true;
+    return false;
+}
+
+/* A name with a slash is not searched for. */
+static bool try_as_path(struct search *search)
+{
+    const struct query *query = search->query;
+    const char *path =
+        query->musl ? query->name : expand(search, query->name, query->requester->origin);
+    search->answer.via = VIA_DEFAULT;
+    return path && take(search, scene_find_path(search->loader->scene, path));
+}
+
+static bool try_everywhere(struct search *search)
+{
+    const struct query *query = search->query;
+    const struct loaded *requester = query->requester;
+    if (strchr(query->name, '/'))
+        return try_as_path(search);
+    if (query->musl)
+        return try_environment(search)
+            || try_inherited_paths(search, query->opened ? NULL : requester) || try_system(search);
+    if (has_tag(requester, PATH_TAG_RUNPATH))
+        return try_environment(search) || try_path_of(search, requester) || try_system(search);
+    return try_inherited_paths(search, requester) || try_environment(search) || try_system(search);
+}
+
+struct answer search_run(struct loader *loader, const struct query *query)
+{
+    struct search search = {.loader = loader,
+                            .query = query,
+                            .architecture = &query->requester->object->binary->facts.architecture};
+    try_everywhere(&search);
+    buffer_release(&search.expanded);
+    return search.answer;
+}
+
+struct object *search_own_path(struct loader *loader, struct object *object, const char *name)
+{
+    struct loaded alone = {.object = object, .origin = object->folder};
+    struct query query = {.name = name, .requester = &alone};
+    struct search search = {
+        .loader = loader, .query = &query, .architecture = &object->binary->facts.architecture};
+    try_path_of(&search, &alone);
+    buffer_release(&search.expanded);
+    return search.answer.found;
+}
