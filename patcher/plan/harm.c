@@ -1,0 +1,79 @@
+#include "patcher/plan/harm.h"
+
+#include "patcher/base/text.h"
+
+static bool is_same_question(const struct link *a, const struct link *b)
+{
+    return a->requester->object == b->requester->object && a->opening == b->opening
+        && text_equal(a->name, b->name);
+}
+
+/* Links mostly keep their order, so the search starts where the last one ended. */
+static const struct link *find_again(const struct process *after, const struct link *link,
+                                     size_t *cursor)
+{
+    for (size_t step = 0; step < after->links.count; step++) {
+        size_t at = (*cursor + step) % after->links.count;
+        if (is_same_question(&after->links.items[at], link)) {
+            *cursor = at + 1;
+            return &after->links.items[at];
+        }
+    }
+    return NULL;
+}
+
+static struct object *if_edited(struct object *object)
+{
+    return object && object_path_is_edited(object_real(object)) ? object_real(object) : NULL;
+}
+
+static struct object *find_culprit(const struct process *after, const struct link *link)
+{
+    /* A name that is already loaded was decided by the first to ask for it. */
+    const struct link *first = after->links.items;
+    while (first < link && (!link->loaded || first->loaded != link->loaded))
+        first++;
+    struct object *culprit = if_edited(first->answer.path_owner);
+    for (const struct loaded *above = first->requester; !culprit && above; above = above->parent)
+        culprit = if_edited(above->object);
+    return culprit;
+}
+
+static bool compare(struct harm *harm, const struct trial *before, const struct process *after,
+                    const struct strings *wrong_copies)
+{
+    size_t cursor = 0;
+    LIST_EACH (old, &before->process.links) {
+        const struct link *now = old->loaded ? find_again(after, old, &cursor) : NULL;
+        if (!now)
+            continue;
+        const struct object *was = old->loaded->object;
+        const struct object *is = now->loaded ? now->loaded->object : NULL;
+        if (is
+            && (binary_is_same(was->binary, is->binary)
+                || strings_contain(wrong_copies, old->name)))
+            continue;
+        /* Where the root could not load, a name may now be brought in first by a library that could
+         * not be reached then. Only a file's own new path is held against it. */
+        if (is && before->fails && now->answer.via == VIA_LOADED)
+            continue;
+        *harm = (struct harm){old->requester->object, old->name, was, is, find_culprit(after, now)};
+        return true;
+    }
+    return false;
+}
+
+bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader,
+               const struct strings *wrong_copies)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < before->trials.count; i++) {
+        const struct trial *trial = before->trials.items[i];
+        struct arena scratch = {0};
+        struct process after;
+        process_load(&after, loader, trial->process.root, &scratch);
+        found = compare(harm, trial, &after, wrong_copies);
+        arena_release(&scratch);
+    }
+    return found;
+}
