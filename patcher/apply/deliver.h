@@ -1,0 +1,25 @@
+/* Handing products to the writer that suits their target. */
+#ifndef WHEELFIX_APPLY_DELIVER_H
+#define WHEELFIX_APPLY_DELIVER_H
+
+#include "patcher/apply/products.h"
+
+struct delivery {
+    bool dry_run; /* check what can be checked, and write nothing */
+    bool force;
+    const char *build_tag; /* or NULL */
+    int64_t timestamp;     /* of new members; 0 for the wheel's own */
+    const struct workers *workers;
+};
+
+/* Writes the wheel of an imagined scene to `output`, creating its folder. An input in that folder
+ * is replaced, or removed if its name differs. `*changed` says whether the bytes differ. */
+bool deliver_wheel(const struct delivery *delivery, const struct scene *scene,
+                   const struct products *products, const char *output, bool *changed,
+                   struct error *err);
+
+/* Changes the target's files in place. The caller holds the lock on its root. */
+bool deliver_in_place(const struct delivery *delivery, const struct target *target,
+                      const struct products *products, bool *changed, struct error *err);
+
+#endif

@@ -1,0 +1,31 @@
+/* The command line. */
+#ifndef WHEELFIX_CLI_OPTIONS_H
+#define WHEELFIX_CLI_OPTIONS_H
+
+#include "patcher/diagnosis/rules.h"
+#include "patcher/report/text_report.h"
+
+enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+
+struct options {
+    enum command command;
+    bool command_was_named;
+    struct strings targets, alongside;
+    struct rules rules;
+    const char *wheel_dir, *python, *build_tag; /* NULL where not given */
+    bool dry_run, tree, strict, json, help, version;
+    unsigned jobs; /* 0 where not given */
+    enum verbosity verbosity;
+    enum colour_choice colour;
+};
+
+/* A failure is a usage error. The result points into `argv` and the arena. */
+bool options_parse(struct options *options, int argc, char **argv, struct arena *arena,
+                   struct error *err);
+
+void options_print_help(FILE *stream);
+
+/* The command that `word` looks like a slip for, or NULL. */
+const char *options_guess_command(const char *word);
+
+#endif

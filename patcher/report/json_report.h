@@ -1,0 +1,12 @@
+/* The report for programs. Its shape is a promise to users; docs/commands.md describes it. */
+#ifndef WHEELFIX_REPORT_JSON_REPORT_H
+#define WHEELFIX_REPORT_JSON_REPORT_H
+
+#include <stdio.h>
+
+#include "patcher/report/outcome.h"
+
+/* One document, valid whatever bytes the names hold. */
+void report_as_json(FILE *stream, const struct outcomes *outcomes, bool with_tree, bool dry_run);
+
+#endif
