@@ -177,11 +177,10 @@ static struct slice find_zip64_field(struct framing *framing, struct slice extra
 /* A header's number, or the next one of the zip64 field where it is too large for its place. */
 static uint64_t get_wide(const uint8_t *narrow, struct slice *zip64)
 {
-    struct slice number;
-    if (get32(narrow) != UINT32_MAX || !slice_cut(*zip64, 0, 8, &number))
+    const uint8_t *wide = zip64->data;
+    if (get32(narrow) != UINT32_MAX || !wide || !slice_cut(*zip64, 8, zip64->size - 8, zip64))
         return get32(narrow);
-    slice_cut(*zip64, 8, zip64->size - 8, zip64);
-    return get64(number.data);
+    return get64(wide);
 }
 
 struct central {

@@ -163,13 +163,11 @@ bool inflater_read(struct inflater *inflater, uint8_t *out, size_t length, struc
 
 bool inflater_finish(struct inflater *inflater, uint64_t *used, struct error *err)
 {
-    *used = inflater->stream->size;
-    if (!inflater->stream->deflated)
-        return true;
-    for (uint8_t excess[1]; !inflater->ended;)
+    bool deflated = inflater->stream->deflated;
+    for (uint8_t excess[1]; deflated && !inflater->ended;)
         if (!advance(inflater, excess, sizeof excess, err))
             return false;
-    *used = (boundary_here(inflater).bit + 7) / 8;
+    *used = deflated ? (boundary_here(inflater).bit + 7) / 8 : inflater->stream->size;
     return true;
 }
 

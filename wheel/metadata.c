@@ -118,7 +118,7 @@ static struct release read_release(const char *at)
 
 static int release_compare(const struct release *a, const struct release *b, size_t parts)
 {
-    for (size_t i = 0; i < parts; i++)
+    for (size_t i = 0; i < parts && i < RELEASE_PARTS; i++)
         if (a->parts[i] != b->parts[i])
             return a->parts[i] < b->parts[i] ? -1 : 1;
     return 0;

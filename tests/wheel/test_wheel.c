@@ -26,7 +26,7 @@ ssize_t __real_pwrite64(int fd, const void *data, size_t length, off_t offset);
 ssize_t __wrap_pwrite64(int fd, const void *data, size_t length, off_t offset);
 ssize_t __wrap_pwrite64(int fd, const void *data, size_t length, off_t offset)
 {
-    if ((disk_room -= (long long)length) >= 0)
+    if (atomic_fetch_sub(&disk_room, (long long)length) >= (long long)length)
         return __real_pwrite64(fd, data, length, offset);
     errno = ENOSPC;
     return -1;
@@ -124,7 +124,8 @@ static void a_sound_wheel_is_described_and_copied_byte_for_byte(void **state)
         wheel_rewrite(&wheel, &(struct wheel_changes){0}, "copy", &(struct workers){0}, &err)
         && file_read_all(INPUT, SIZE_MAX, &before, &err)
         && file_read_all("copy", SIZE_MAX, &after, &err));
-    assert_true(before.size == after.size && memcmp(before.data, after.data, after.size) == 0);
+    assert_int_equal(before.size, after.size);
+    assert_memory_equal(before.data, after.data, after.size);
     buffer_release(&before);
     buffer_release(&after);
     wheel_release(&wheel);
