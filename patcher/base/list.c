@@ -32,6 +32,16 @@ bool strings_add_once(struct arena *arena, struct strings *list, const char *tex
     return true;
 }
 
+struct strings strings_without(struct arena *arena, const struct strings *all,
+                               const struct strings *unwanted)
+{
+    struct strings rest = {0};
+    LIST_EACH (item, all)
+        if (!strings_contain(unwanted, *item))
+            LIST_PUSH(arena, &rest, *item);
+    return rest;
+}
+
 static int compare_strings(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

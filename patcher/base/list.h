@@ -40,6 +40,10 @@ bool strings_contain(const struct strings *list, const char *text);
 /* Appends `text` unless an equal string is there. Returns whether it did. */
 bool strings_add_once(struct arena *arena, struct strings *list, const char *text);
 
+/* The items of `all` that `unwanted` lacks, in their order. */
+struct strings strings_without(struct arena *arena, const struct strings *all,
+                               const struct strings *unwanted);
+
 /* Sorts by byte value, whatever the locale. */
 void strings_sort(struct strings *list);
 

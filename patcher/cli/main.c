@@ -119,14 +119,11 @@ static void report(struct invocation *self)
     const struct options *options = &self->options;
     struct printer printer = {stdout, wants_colour(options->colour), options->verbosity,
                               &self->arena};
-    size_t installed_count = 0;
-    LIST_EACH (outcome, &self->outcomes)
-        installed_count += outcome->target->type != TARGET_WHEEL;
+
     if (options->json)
         report_as_json(stdout, &self->outcomes, options->tree, options->dry_run);
     else
-        LIST_EACH (outcome, &self->outcomes)
-            report_as_text(&printer, outcome, options->command, options->dry_run, installed_count);
+        report_as_text(&printer, &self->outcomes, options->command, options->dry_run);
     fflush(stdout);
     struct strings told = {0};
     LIST_EACH (outcome, &self->outcomes)

@@ -69,6 +69,8 @@ static void check_entry(struct examiner *examiner, struct object *object, const 
                                             "current folder",
                               entry),
         .fix = advice_repair(examiner->scene, examiner->rules, object, option)};
+    if (!*entry)
+        finding.cause = "the search path has an empty entry, which means the current folder";
     examiner_report(examiner, object, finding);
 }
 

@@ -74,7 +74,7 @@ struct finding {
     const struct object *seen_from; /* the root that it was first met from */
 };
 
-/* One for each target, code and library, in the order in which they were first added. */
+/* One for each target, code, library and `fixed`, in the order of first adding. */
 struct findings {
     LIST_OF(struct finding *);
     struct map by_key;
@@ -87,7 +87,7 @@ const char *severity_word(enum severity severity);
  * are kept. */
 void findings_add(struct findings *findings, const struct finding *finding, struct arena *arena);
 
-/* The one with the same target, code and library, or NULL. */
+/* The one with the same target, code, library and `fixed`, or NULL. */
 struct finding *findings_find(const struct findings *findings, const struct finding *finding);
 
 /* Puts the most severe first, and within a severity follows the order of the codes. */

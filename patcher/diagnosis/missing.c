@@ -199,12 +199,14 @@ static void report_unexplained(const struct inquiry *inquiry)
                               .severity = inquiry_severity(inquiry, EVIDENCE_NONE),
                               .cause = "not found",
                               .fix = "install the system package that holds it"};
+    if (finding.severity != SEVERITY_ERROR)
+        finding.fix = "if you use that file, install the system package that holds the library";
     struct objects unrelated = scene_named(scene, inquiry->link->name);
     struct strings absent = absent_requirements(inquiry);
     if (scene->wheel) {
         finding.cause = "neither in the wheel nor guaranteed by its platform tag";
         finding.fix = "bundle it, name its wheel with --with, or --exclude it if hosts provide it";
-    } else if (absent.count) {
+    } else if (absent.count && finding.severity == SEVERITY_ERROR) {
         finding.fix = arena_printf(examiner->arena, "%s, or the missing requirements: %s %s",
                                    finding.fix, advice_pip(scene, inquiry->requester),
                                    strings_join(examiner->arena, &absent, " "));
@@ -224,7 +226,7 @@ void examine_missing(const struct inquiry *inquiry)
         || explain_supplied(inquiry))
         return;
     if (link->opening && link->opening->optional)
-        report_note(inquiry, CODE_OPTIONAL_LIBRARY, "optional, and not installed");
+        report_note(inquiry, CODE_OPTIONAL_LIBRARY, "optional, and nothing provides it");
     else if (!explain_deleted(inquiry) && !explain_wrong_file(inquiry, link->answer.foreign)
              && !explain_by_catalog(inquiry))
         report_unexplained(inquiry);

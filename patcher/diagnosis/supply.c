@@ -11,6 +11,8 @@ enum standing {
     STANDING_OTHER_TARGET,
     STANDING_IN_CATALOG,
     STANDING_REQUIRED,
+    STANDING_REQUIRED_AND_IN_CATALOG, /* over a copy that another requirement bundles */
+
     STANDING_OWN,
     STANDING_BESIDE
 };
@@ -61,9 +63,10 @@ static enum standing standing_of(struct loader *loader, struct object *requester
         return STANDING_NONE;
     if (theirs == ours)
         return text_equal(candidate->folder, requester->folder) ? STANDING_BESIDE : STANDING_OWN;
+    bool in_catalog = catalog_find_distribution(loader->catalog, theirs->name);
     if (scene_relates(loader->scene, ours, theirs))
-        return STANDING_REQUIRED;
-    if (catalog_find_distribution(loader->catalog, theirs->name))
+        return in_catalog ? STANDING_REQUIRED_AND_IN_CATALOG : STANDING_REQUIRED;
+    if (in_catalog)
         return STANDING_IN_CATALOG;
     return text_equal(ours->distribution->target->environment,
                       theirs->distribution->target->environment)

@@ -1,6 +1,7 @@
 #include "patcher/diagnosis/trials.h"
 
 #include "patcher/base/file.h"
+#include "patcher/base/text.h"
 #include "patcher/inventory/library_name.h"
 
 struct tally {
@@ -11,6 +12,7 @@ struct package_tally {
     bool has_modules;
     struct tally modules, programs;
     bool has_loading_library; /* one without a hash in its name */
+    bool libraries_tried;
     bool knows_brought_in;
     struct map brought_in; /* the names that its complete modules load */
 };
@@ -99,8 +101,17 @@ bool trials_loaded_first(struct trials *trials, const struct trial *trial, const
     if (root->binary->facts.kind == OBJECT_PROGRAM || trial->start == START_NAMED
         || catalog_roles(trials->loader->catalog, root->name) & ROLE_ENTRY_POINT)
         return false;
-    LIST_EACH (package, scene_related(trials->loader->scene, root->package))
+    struct scene *scene = trials->loader->scene;
+    LIST_EACH (package, scene_related(scene, root->package))
         if (map_get(brought_in_by(trials, *package), name))
+            return true;
+    /* A distribution without modules is a plug-in or a library for those that require it. */
+    if (scene->wheel || trials->tally[root->package->index].has_modules)
+        return false;
+    LIST_EACH (package, &scene->packages)
+        if (trials->tally[(*package)->index].has_modules
+            && scene_relates(scene, *package, root->package)
+            && map_get(brought_in_by(trials, *package), name))
             return true;
     return false;
 }
@@ -145,6 +156,23 @@ static void try_from(struct trials *trials, struct object *root, enum start star
     LIST_PUSH(trials->arena, trials, trial);
 }
 
+/* A library may have been met only from a root that failed for some other reason. */
+static void look_for_loading_library(struct trials *trials, const struct package *package)
+{
+    struct package_tally *tally = &trials->tally[package->index];
+    if (tally->libraries_tried)
+        return;
+    tally->libraries_tried = true;
+    LIST_EACH (object, &package->objects) {
+        if (tally->has_loading_library || (*object)->binary->facts.kind != OBJECT_LIBRARY
+            || library_name_is_hashed((*object)->name) || !is_triable(trials->loader, *object))
+            continue;
+        struct trial alone = {.start = START_ALONE};
+        process_load(&alone.process, trials->loader, *object, trials->arena);
+        tally->has_loading_library = !fails(trials, &alone);
+    }
+}
+
 /* By object index. A wheel is judged alike whichever others are given with it. */
 static bool *mark_needed(struct trials *trials)
 {
@@ -171,8 +199,12 @@ static enum start start_of(const struct trials *trials, const struct object *obj
         return START_MODULE;
     if (object->binary->facts.kind == OBJECT_PROGRAM)
         return START_PROGRAM;
-    return needed || trials->tally[object->package->index].has_modules ? START_ALONE
-                                                                       : START_STAND_IN;
+    /* What a wheel puts in the prefix's lib is for programs that bring their own search path. */
+    bool is_outside_site =
+        trials->loader->scene->wheel ? !object->halves : text_starts(object->binary->name, "../");
+    return needed || is_outside_site || trials->tally[object->package->index].has_modules
+             ? START_ALONE
+             : START_STAND_IN;
 }
 
 void trials_run(struct trials *trials, struct loader *loader, const struct rules *rules,
@@ -206,6 +238,9 @@ void trials_run(struct trials *trials, struct loader *loader, const struct rules
     LIST_EACH (object, &subjects)
         if (!reached[(*object)->index] && !(*object)->link_to)
             try_from(trials, *object, START_ALONE, reached);
+    LIST_EACH (trial, trials)
+        if ((*trial)->start == START_STAND_IN && (*trial)->fails)
+            look_for_loading_library(trials, (*trial)->process.root->package);
 }
 
 static bool most_fail(struct tally tally)

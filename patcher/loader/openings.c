@@ -10,6 +10,9 @@
 
 #define VERSION_FIELD "{version}"
 
+/* A message or a format may start with a library's name too. */
+#define NOT_IN_A_NAME " \t\n%:,'\""
+
 static void add_from_note(struct openings *openings, const char *note, struct arena *arena)
 {
     json_t *list = json_loads(note, 0, NULL);
@@ -105,7 +108,7 @@ static void add_from_rule(struct loader *loader, struct object *object, const st
         opening.names = names_from_catalog(loader, object, rule->name);
     if (rule->source == NAME_FROM_STRINGS)
         LIST_EACH (text, &caller->strings)
-            if (catalog_pattern_matches(rule->name, *text))
+            if (catalog_pattern_matches(rule->name, *text) && !strpbrk(*text, NOT_IN_A_NAME))
                 LIST_PUSH(arena, &opening.names, *text);
     if (opening.names.count)
         LIST_PUSH(arena, object->openings, opening);

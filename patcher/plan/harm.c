@@ -39,8 +39,15 @@ static struct object *find_culprit(const struct process *after, const struct lin
     return culprit;
 }
 
-static bool compare(struct harm *harm, const struct trial *before, const struct process *after,
-                    const struct strings *wrong_copies)
+/* The host's copy of a catalog library never counts against an installed one. */
+static bool is_discounted(const struct catalog *catalog, const char *name, const struct object *was,
+                          const struct object *is)
+{
+    return was->origin == ORIGIN_HOST && is->package && catalog_knows_library(catalog, name);
+}
+
+static bool compare(struct harm *harm, const struct catalog *catalog, const struct trial *before,
+                    const struct process *after, const struct strings *wrong_copies)
 {
     size_t cursor = 0;
     LIST_EACH (old, &before->process.links) {
@@ -50,8 +57,8 @@ static bool compare(struct harm *harm, const struct trial *before, const struct 
         const struct object *was = old->loaded->object;
         const struct object *is = now->loaded ? now->loaded->object : NULL;
         if (is
-            && (binary_is_same(was->binary, is->binary)
-                || strings_contain(wrong_copies, old->name)))
+            && (binary_is_same(was->binary, is->binary) || strings_contain(wrong_copies, old->name)
+                || is_discounted(catalog, old->name, was, is)))
             continue;
         /* Where the root could not load, a name may now be brought in first by a library that could
          * not be reached then. Only a file's own new path is held against it. */
@@ -72,7 +79,7 @@ bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader 
         struct arena scratch = {0};
         struct process after;
         process_load(&after, loader, trial->process.root, &scratch);
-        found = compare(harm, trial, &after, wrong_copies);
+        found = compare(harm, loader->catalog, trial, &after, wrong_copies);
         arena_release(&scratch);
     }
     return found;

@@ -35,7 +35,10 @@ static void diagnose_again(struct planner *self)
     diagnosis_release(&self->latest);
     diagnosis_run(&self->latest, self->loader, self->rules);
     self->has_latest = true;
-    add_all(&self->met, &self->latest.findings, self->scene->arena);
+    /* That a new entry lacks its twins for a while is nothing that was wrong with the wheel. */
+    LIST_EACH (finding, &self->latest.findings)
+        if ((*finding)->code != CODE_SPLIT_LAYOUT)
+            findings_add(&self->met, *finding, self->scene->arena);
 }
 
 static bool apply_remedies(struct planner *self, bool from_entry_point)
@@ -169,10 +172,14 @@ static void collect_findings(struct planner *self, const struct diagnosis *befor
     struct findings earlier = {0};
     add_all(&earlier, &before->findings, arena);
     add_all(&earlier, &self->met, arena);
-    LIST_EACH (finding, &earlier) {
-        (*finding)->fixed = true;
-        if ((*finding)->severity != SEVERITY_NOTE && !findings_find(findings, *finding))
-            findings_add(findings, *finding, arena);
+    LIST_EACH (item, &earlier) {
+        struct finding cured = **item;
+        const struct finding *left = findings_find(&current(self)->findings, &cured);
+        if (left)
+            cured.files = strings_without(arena, &cured.files, &left->files);
+        cured.fixed = true;
+        if (cured.severity != SEVERITY_NOTE && (!left || cured.files.count))
+            findings_add(findings, &cured, arena);
     }
     add_all(findings, &self->comments, arena);
 }

@@ -20,10 +20,16 @@ static bool share_cause(const struct finding *a, const struct finding *b)
     return a->code == b->code && text_equal(a->cause, b->cause);
 }
 
+static const char *first_owner(const struct finding *finding)
+{
+    return finding->owners.count ? finding->owners.items[0] : NULL;
+}
+
 static bool share_cause_and_fix(const struct finding *a, const struct finding *b)
 {
     /* A warning joins an error when one command cures both. */
-    bool is_one_cure = a->severity == b->severity || a->code != CODE_MISSING_LIBRARY;
+    bool is_one_cure = a->code != CODE_MISSING_LIBRARY
+                    || (a->severity == b->severity && text_equal(first_owner(a), first_owner(b)));
     return share_cause(a, b) && text_equal(a->fix, b->fix) && is_one_cure;
 }
 

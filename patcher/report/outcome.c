@@ -1,6 +1,7 @@
 #include "patcher/report/outcome.h"
 
 #include "patcher/base/path.h"
+#include "patcher/base/text.h"
 
 void outcome_take_findings(struct outcome *outcome, const struct findings *findings,
                            struct arena *arena)
@@ -9,16 +10,6 @@ void outcome_take_findings(struct outcome *outcome, const struct findings *findi
         if ((*finding)->target == outcome->target)
             findings_add(&outcome->findings, *finding, arena);
     findings_sort(&outcome->findings, arena);
-}
-
-static struct strings without(const struct strings *all, const struct strings *unwanted,
-                              struct arena *arena)
-{
-    struct strings rest = {0};
-    LIST_EACH (item, all)
-        if (!strings_contain(unwanted, *item))
-            LIST_PUSH(arena, &rest, *item);
-    return rest;
 }
 
 static struct change path_change(const struct object *object, struct arena *arena)
@@ -31,8 +22,8 @@ static struct change path_change(const struct object *object, struct arena *aren
                            .new = strings_join(arena, &new->entries, ":"),
                            .old_tag = old->tag,
                            .new_tag = new->tag,
-                           .added = without(&new->entries, &old->entries, arena),
-                           .dropped = without(&old->entries, &new->entries, arena)};
+                           .added = strings_without(arena, &new->entries, &old->entries),
+                           .dropped = strings_without(arena, &old->entries, &new->entries)};
 }
 
 static void add_change(struct outcome *outcome, enum change_kind kind, const char *file,
@@ -153,8 +144,44 @@ void outcome_fail(struct outcome *outcome, const char *error, struct arena *aren
     outcome->error = arena_string(arena, error);
     outcome->output = NULL;
     outcome->changes.count = 0;
-    LIST_EACH (finding, &outcome->findings)
-        (*finding)->fixed = false;
+}
+
+static void absorb(struct outcome *whole, const struct outcome *part, struct arena *arena)
+{
+    whole->status = part->status == STATUS_UNCHANGED ? whole->status : part->status;
+    LIST_EACH (binary, &part->target->binaries)
+        LIST_PUSH(arena, &whole->target->binaries, *binary);
+    LIST_EACH (change, &part->changes)
+        LIST_PUSH(arena, &whole->changes, *change);
+    LIST_EACH (branch, &part->tree)
+        LIST_PUSH(arena, &whole->tree, *branch);
+    LIST_EACH (item, &part->findings) {
+        struct finding finding = **item;
+        finding.target = whole->target;
+        findings_add(&whole->findings, &finding, arena);
+    }
+    findings_sort(&whole->findings, arena);
+}
+
+struct outcomes outcomes_by_environment(const struct outcomes *outcomes, struct arena *arena)
+{
+    struct outcomes blocks = {0};
+    const struct target *open = NULL; /* of the last block, while it can take more */
+    LIST_EACH (outcome, outcomes) {
+        if (outcome->target->type != TARGET_SITE || outcome->status == STATUS_FAILED) {
+            LIST_PUSH(arena, &blocks, *outcome);
+            open = NULL;
+            continue;
+        }
+        if (!open || !text_equal(open->path, outcome->target->argument)) {
+            struct target *target = ARENA_NEW(arena, struct target);
+            *target = (struct target){.type = TARGET_SITE, .path = outcome->target->argument};
+            LIST_PUSH(arena, &blocks, (struct outcome){.target = target});
+            open = target;
+        }
+        absorb(&blocks.items[blocks.count - 1], outcome, arena);
+    }
+    return blocks;
 }
 
 size_t outcome_count(const struct outcome *outcome, enum severity severity)

@@ -68,8 +68,12 @@ void outcome_take_tree(struct outcome *outcome, const struct diagnosis *diagnosi
 void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
                        const struct rules *rules, struct arena *arena);
 
-/* Nothing was changed after all, so nothing counts as fixed. */
+/* Records that nothing was written. */
 void outcome_fail(struct outcome *outcome, const char *error, struct arena *arena);
+
+/* Copies in which the site folders of one argument are joined, under a target made up for them. A
+ * folder that failed stays apart. */
+struct outcomes outcomes_by_environment(const struct outcomes *outcomes, struct arena *arena);
 
 /* The findings of that severity which are not fixed. */
 size_t outcome_count(const struct outcome *outcome, enum severity severity);

@@ -147,8 +147,8 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
     print_end(printer);
 }
 
-void report_as_text(const struct printer *printer, const struct outcome *outcome,
-                    enum command command, bool dry_run, size_t installed_count)
+static void print_outcome(const struct printer *printer, const struct outcome *outcome,
+                          enum command command, bool dry_run, size_t installed_count)
 {
     if (outcome->status == STATUS_FAILED && outcome->findings.count == 0)
         return;
@@ -165,4 +165,15 @@ void report_as_text(const struct printer *printer, const struct outcome *outcome
     bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING);
     if (errors || (has_news && !quiet))
         print_totals(printer, outcome, command, shortened);
+}
+
+void report_as_text(const struct printer *printer, const struct outcomes *outcomes,
+                    enum command command, bool dry_run)
+{
+    struct outcomes blocks = outcomes_by_environment(outcomes, printer->arena);
+    size_t installed_count = 0;
+    LIST_EACH (block, &blocks)
+        installed_count += block->target->type != TARGET_WHEEL;
+    LIST_EACH (block, &blocks)
+        print_outcome(printer, block, command, dry_run, installed_count);
 }

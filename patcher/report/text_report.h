@@ -7,8 +7,8 @@
 
 enum command { COMMAND_REPAIR, COMMAND_CHECK, COMMAND_UNDO };
 
-/* Prints one target. `installed_count` is how many installed targets share the screen. */
-void report_as_text(const struct printer *printer, const struct outcome *outcome,
-                    enum command command, bool dry_run, size_t installed_count);
+/* The site folders that one argument stands for are told as one. */
+void report_as_text(const struct printer *printer, const struct outcomes *outcomes,
+                    enum command command, bool dry_run);
 
 #endif
