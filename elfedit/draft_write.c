@@ -9,6 +9,9 @@
 /* Real files have a handful: section symbols, `_DYNAMIC` and `__abi_tag`. */
 enum { MOVED_SYMBOL_LIMIT = 1024 };
 
+/* The tail is held in memory. TensorFlow's, the largest seen, is a tenth of this. */
+enum { TAIL_LIMIT = 512 << 20 };
+
 struct writer {
     const struct draft *draft;
     struct patch *patch;
@@ -188,8 +191,8 @@ static bool put_copies(const struct writer *writer, bool of_strings, struct erro
 bool draft_write(const struct draft *draft, struct patch *patch, struct error *err)
 {
     struct writer writer = {draft, patch, draft->old->source->size};
-    if (draft->size - writer.old_size > SIZE_MAX / 8)
-        return error_set(err, "its tables are too large to move");
+    if (draft->size - writer.old_size > TAIL_LIMIT)
+        return error_set(err, "the tables that must move take more than %d MiB", TAIL_LIMIT >> 20);
     if (draft->size > writer.old_size)
         buffer_extend(&patch->tail, (size_t)(draft->size - writer.old_size));
     if (!put_copies(&writer, true, err))

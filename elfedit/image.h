@@ -6,6 +6,10 @@
 #include "elfedit/codec.h"
 #include "elfedit/facts.h"
 
+#ifndef PT_GNU_PROPERTY /* before glibc 2.32 */
+#define PT_GNU_PROPERTY 0x6474e553
+#endif
+
 /* Far above any real file, and low enough that comparing headers in pairs stays quick. */
 enum {
     IMAGE_SEGMENT_LIMIT = 1024,
