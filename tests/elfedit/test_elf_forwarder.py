@@ -40,7 +40,7 @@ def consumer(link, real):
 def test_dlsym_finds_the_real_library_and_it_is_loaded_once(link, real, toolchain, tmp_path):
     opener = link("opener", "open_and_call.c")
     alias = tmp_path / "alias" / WANTED
-    toolchain.run(opener, "next_number", alias).failed("No such file")
+    toolchain.run(opener, "next_number", alias, small_pages=True).failed("No such file")
     forward(real, alias, TO_REAL)
     assert toolchain.run(opener, "next_number", alias, real, alias).succeeded() == "1\n2\n3"
     assert alias.stat().st_size < 1536
@@ -51,8 +51,8 @@ def test_dlsym_finds_the_real_library_and_it_is_loaded_once(link, real, toolchai
 def test_a_consumer_binds_through_it(link, real, consumer, toolchain, tmp_path):
     opener = link("opener", "open_and_call.c")
     program = link("program", "call_consumer.c", consumer, "-Wl,--allow-shlib-undefined")
-    toolchain.run(opener, "consume", consumer).failed(WANTED)
-    toolchain.run(program).failed(WANTED)
+    toolchain.run(opener, "consume", consumer, small_pages=True).failed(WANTED)
+    toolchain.run(program, small_pages=True).failed(WANTED)
     forward(real, tmp_path / "alias" / WANTED, TO_REAL)
     # Nothing on standard error: glibc warns of a provider without version information.
     assert toolchain.run(opener, "consume", consumer).text == "21\n"

@@ -46,6 +46,10 @@ def start(tree, program=None):
     return tree.case.toolchain.run(program or tree.program)
 
 
+def assert_misses(tree, name):
+    tree.case.toolchain.run(tree.program, small_pages=True).failed(name)
+
+
 def assert_works(tree):
     done = start(tree)
     assert (done.code, done.text.strip()) == (0, tree.case.output)
@@ -78,7 +82,7 @@ def test_each_edit_cures_its_failure(original, tmp_path):
     tag = tag_for(tree.case)
     missing = ("libsubject.so", "libleaf.so")
     for path, folder, name in zip(tree.files, FOLDERS, missing, strict=True):
-        start(tree).failed(name)
+        assert_misses(tree, name)
         cost = edit(path, f"{tag}={folder}{LONG}")
         assert search_paths(path) == [(tag.upper(), folder + LONG)]
         assert cost["fragile"] == tree.case.fragile
@@ -115,7 +119,7 @@ def test_the_tag_can_change_and_go(edited, tmp_path):
     assert_works(tree)
     edit(tree.library, "no-path")
     assert search_paths(tree.library) == []
-    start(tree).failed("libleaf.so")
+    assert_misses(tree, "libleaf.so")
 
 
 @each_case()
