@@ -66,12 +66,12 @@ static bool copy_mode(int from, int to, struct error *err)
     struct stat now;
     if (fstat(from, &old) != 0 || fstat(to, &now) != 0)
         return error_set_errno(err, "cannot read the mode");
-    mode_t mode = old.st_mode & ALLPERMS;
+    mode_t mode = old.st_mode & 07777;
     if (now.st_uid != old.st_uid)
         mode &= ~(mode_t)S_ISUID;
     if (now.st_gid != old.st_gid)
         mode &= ~(mode_t)S_ISGID;
-    return (now.st_mode & ALLPERMS) == mode || fchmod(to, mode) == 0
+    return (now.st_mode & 07777) == mode || fchmod(to, mode) == 0
         || error_set_errno(err, "cannot set the mode");
 }
 

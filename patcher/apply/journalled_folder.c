@@ -93,7 +93,7 @@ static bool inherit_from_parent(const char *path, const char *parent, struct err
     if (ok) {
         /* A folder like /tmp is open to all, but what is made in it must not be. */
         mode_t shared = status.st_mode & S_ISVTX ? S_ISVTX | S_IWGRP | S_IWOTH : 0;
-        ok = attributes_inherit(fd, &status, (status.st_mode & ALLPERMS & ~shared) | S_IRWXU, err);
+        ok = attributes_inherit(fd, &status, (status.st_mode & 07777 & ~shared) | S_IRWXU, err);
     }
     if (fd >= 0)
         close(fd);
@@ -103,7 +103,7 @@ static bool inherit_from_parent(const char *path, const char *parent, struct err
 bool journalled_folder_create(struct journalled_folder *folder, const char *path, struct error *err)
 {
     const char *parent = path_folder(&folder->arena, path);
-    if (mkdir(path, ACCESSPERMS) != 0)
+    if (mkdir(path, 0777) != 0)
         return error_set_errno(err, "%s: cannot create the folder", path);
     return inherit_from_parent(path, parent, err) && folder_flush(parent, err);
 }
