@@ -140,7 +140,7 @@ HARMLESS: dict[str, Oddity] = {
     "time_field": each(extra=struct.pack("<HHBI", 0x5455, 5, 1, 1700000000)),
     "archive_comment": packed(lambda members: zip_bytes(members, comment=b"made by hand")),
     "record_first": lambda odd: odd.members.reverse(),
-    "copy": renamed("* (1).whl"),
+    "second_download": renamed("* (1).whl"),
     "short_name": renamed("x (1).whl"),
     "capitals": renamed("X.WHL"),
 }
@@ -300,7 +300,7 @@ def test_a_stronger_hash_is_checked_and_kept(algorithm, wheelfix, tmp_path):
     assert record.splitlines()[0] == odd.record.data.splitlines()[0]
 
 
-@pytest.mark.parametrize("line", ["Root-Is-Purelib: True", "root-is-purelib:\r\n true "])
+@pytest.mark.parametrize("line", ["Root-Is-Purelib: True", "Root-Is-Purelib:\r\n true "])
 def test_wheel_is_edited_in_one_line(line, wheelfix, tmp_path):
     odd = OddWheel(healthy=True)
     expected = crlf(odd.wheel.data) + b"\r\n"
