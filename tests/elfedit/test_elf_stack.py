@@ -28,7 +28,7 @@ def make_library(workshop, folder, linker, *flags, toolchain=GLIBC):
 def open_library(workshop, library, toolchain=GLIBC):
     source = workshop.compile(toolchain, "open_and_call.c")
     opener = workshop.link(toolchain, "bfd", library.with_name("opener"), source)
-    return toolchain.run(opener, "stack_is_executable", library)
+    return toolchain.run(opener, "stack_is_executable", library, small_pages=True)
 
 
 def assert_asks_for_execution(workshop, library):
