@@ -59,6 +59,14 @@ static struct wheel_member describe(const struct entry *entry)
     return member;
 }
 
+static const char *fold(const char *name, struct arena *arena)
+{
+    struct arena scratch = {0};
+    const char *folded = arena_string(arena, path_fold(&scratch, name));
+    arena_release(&scratch);
+    return folded;
+}
+
 /* `a/b`, `a//b` and `./a/b` are one file once installed, so both spellings are entered. */
 static bool enter_name(struct wheel_state *state, const struct wheel_member *member,
                        struct error *err)
@@ -66,7 +74,7 @@ static bool enter_name(struct wheel_state *state, const struct wheel_member *mem
     const char *name = member->name;
     bool odd =
         member->is_folder || text_starts(name, "./") || strstr(name, "//") || strstr(name, "/.");
-    const char *folded = odd ? path_fold(&state->arena, name) : name;
+    const char *folded = odd ? fold(name, &state->arena) : name;
     if (map_get(&state->by_name, folded))
         return error_set(err, "%s: duplicate name; installers differ on which copy they take",
                          name);

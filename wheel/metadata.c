@@ -94,7 +94,7 @@ void metadata_parse(struct metadata *metadata, struct slice text, struct arena *
     }
 }
 
-enum { RELEASE_PARTS = 3, MICRO_LIMIT = 100, PART_LIMIT = 1000000 };
+enum { RELEASE_PARTS = 3, MICRO_LIMIT = 100, CLAUSE_LIMIT = 256, PART_LIMIT = 1000000 };
 
 struct release {
     unsigned parts[RELEASE_PARTS];
@@ -152,7 +152,8 @@ static bool clause_allows(const char *clause, const struct release *python)
 
 static bool clauses_allow(const char *clauses, const struct release *python)
 {
-    for (const char *at = clauses; at; at = strchr(at, ',')) {
+    size_t count = 0;
+    for (const char *at = clauses; at && count++ < CLAUSE_LIMIT; at = strchr(at, ',')) {
         at += *at == ',';
         if (!clause_allows(at, python))
             return false;

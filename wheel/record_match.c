@@ -27,15 +27,20 @@ static struct slice before_last_columns(struct slice row)
 
 /* The member that a row was meant for, though it does not spell the name as the archive does. */
 static size_t find_misspelt(const struct wheel *wheel, const struct record_row *row,
-                            struct slice text, struct arena *scratch)
+                            struct slice text)
 {
     struct slice meant = row->columns > 3
                            ? before_last_columns(ascii_between(text, row->start, row->end))
                            : slice_of_string(row->path);
-    char *path = ascii_copy(scratch, ascii_trim(meant));
+    if (meant.size > UINT16_MAX) /* no zip archive holds so long a name */
+        return NO_MEMBER;
+    struct arena scratch = {0};
+    char *path = ascii_copy(&scratch, ascii_trim(meant));
     for (char *at = strchr(path, '\\'); at; at = strchr(at, '\\'))
         *at = '/';
-    return wheel_find_member(wheel, path_fold(scratch, path));
+    size_t index = wheel_find_member(wheel, path_fold(&scratch, path));
+    arena_release(&scratch);
+    return index;
 }
 
 static bool size_matches(const char *column, uint64_t size)
@@ -109,7 +114,7 @@ bool record_match(struct wheel *wheel, struct slice text, struct error *err)
         reached = row->end;
         size_t index = wheel_find_member(wheel, row->path);
         if (index == NO_MEMBER)
-            index = find_misspelt(wheel, row, text, &scratch);
+            index = find_misspelt(wheel, row, text);
         if (index != NO_MEMBER)
             note_row(wheel, index, row);
         else if (*row->path)

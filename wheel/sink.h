@@ -13,6 +13,8 @@ struct sink {
     uint64_t size;
     uint8_t *buffer; /* holds the bytes from `written` to `size` */
     uint64_t written, sent;
+    uint64_t revised; /* `size` when the caller last went back: headers lie up to here, and stay
+                         cached */
 };
 
 /* `fd` is an empty file, and stays the caller's. */
