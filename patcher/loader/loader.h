@@ -13,7 +13,7 @@ struct loader {
     const struct host *host; /* NULL for an imagined scene */
 
     struct objects promised; /* the catalog's libraries that have been met so far */
-    struct map platform_libraries, capability_folders, default_folders;
+    struct map platform_libraries, folder_notes, default_folders;
 };
 
 #endif

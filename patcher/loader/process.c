@@ -1,5 +1,7 @@
 #include "patcher/loader/process.h"
 
+#include <elf.h>
+
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 
@@ -7,7 +9,7 @@ struct walk {
     struct process *process;
     struct loader *loader;
     struct arena *arena;
-    struct map names;  /* to what has been loaded under them */
+    struct map names;  /* to what glibc has loaded under them */
     size_t needs_done; /* how many of the loaded have had their needs met */
     const struct loaded *musl_itself;
 };
@@ -56,15 +58,24 @@ static struct loaded *load(struct walk *walk, struct object *object)
     struct loaded *loaded = ARENA_NEW(walk->arena, struct loaded);
     *loaded = (struct loaded){.object = object, .origin = object->folder, .via = VIA_DEFAULT};
     LIST_PUSH(walk->arena, &walk->process->loaded, loaded);
-    if (!walk->process->musl)
-        remember(walk, object->binary->facts.soname, loaded);
+    remember(walk, object->binary->facts.soname, loaded);
     return loaded;
 }
 
-static bool is_loadable(const struct object *object, const struct object *requester)
+static bool glibc_accepts(const struct object_facts *facts)
+{
+    uint8_t abi = facts->architecture.os_abi;
+    return facts->kind == OBJECT_LIBRARY
+        && (abi == ELFOSABI_SYSV || abi == ELFOSABI_GNU
+            || (abi == ELFOSABI_ARM_AEABI && facts->architecture.machine == EM_ARM));
+}
+
+/* musl checks next to nothing, and would even map code for another machine. */
+static bool is_loadable(const struct walk *walk, const struct object *object,
+                        const struct object *requester)
 {
     const struct object_facts *facts = &object->binary->facts;
-    return facts->kind == OBJECT_LIBRARY
+    return (walk->process->musl ? facts->kind != OBJECT_OTHER : glibc_accepts(facts))
         && architecture_compatible(&facts->architecture, &requester->binary->facts.architecture);
 }
 
@@ -76,16 +87,18 @@ static bool is_too_deep(const struct loaded *loaded)
     return depth >= DEPENDENCY_DEPTH_LIMIT;
 }
 
-static const struct loaded *admit(struct walk *walk, const struct link *link)
+static struct loaded *admit(struct walk *walk, const struct link *link)
 {
     struct object *object = link->answer.found;
-    if (!object || !is_loadable(object, link->requester->object))
+    if (!object || !is_loadable(walk, object, link->requester->object))
         return NULL;
     LIST_EACH (earlier, &walk->process->loaded)
         if (binary_is_same((*earlier)->object->binary, object->binary))
             return *earlier;
     struct loaded *loaded = load(walk, object);
     loaded->parent = link->opening ? NULL : link->requester;
+    if (link->answer.folder)
+        loaded->origin = arena_string(walk->arena, link->answer.folder);
     loaded->via = link->answer.via;
     loaded->deferred = link_is_deferred(link);
     loaded->optional = link->requester->optional || (link->opening && link->opening->optional);
@@ -103,22 +116,37 @@ static bool names_musl_itself(const char *name)
     return false;
 }
 
+/* musl knows a file by its own name alone, and not by that of a link which led to it later. */
+static const struct loaded *recall(const struct walk *walk, const char *name)
+{
+    if (!walk->process->musl)
+        return map_get(&walk->names, name);
+    if (walk->musl_itself && names_musl_itself(name))
+        return walk->musl_itself;
+    LIST_EACH (loaded, &walk->process->loaded)
+        if ((*loaded)->was_searched_for && text_equal((*loaded)->object->name, name))
+            return *loaded;
+    return NULL;
+}
+
 static struct link resolve(struct walk *walk, const struct loaded *requester, const char *name,
                            const struct opening *opening)
 {
     struct link link = {.requester = requester, .name = name, .opening = opening};
-    link.loaded = walk->musl_itself && names_musl_itself(name) ? walk->musl_itself
-                                                               : map_get(&walk->names, name);
+    link.loaded = recall(walk, name);
     if (link.loaded) {
         link.answer = (struct answer){.found = link.loaded->object, .via = VIA_LOADED};
     } else {
         struct query query = process_query(walk->process, &link);
         link.answer = search_run(walk->loader, &query);
         size_t count = walk->process->loaded.count;
-        link.loaded = admit(walk, &link);
+        struct loaded *admitted = admit(walk, &link);
+        link.loaded = admitted;
         link.brought_it_in = walk->process->loaded.count > count;
-        if (link.loaded && !strchr(name, '/'))
-            remember(walk, name, link.loaded);
+        if (admitted && !strchr(name, '/')) {
+            admitted->was_searched_for = true;
+            remember(walk, name, admitted);
+        }
     }
     if (link.loaded && !opening && !walk->process->musl)
         link.missing_version = object_missing_version(requester->object, name, link.loaded->object);
@@ -195,7 +223,7 @@ static void start_loader(struct walk *walk, const struct object *first)
     struct object *object = NULL;
     if (path || usual)
         object = scene_find_path(walk->loader->scene, path ? path : usual);
-    if (object && is_loadable(object, first)) {
+    if (object && is_loadable(walk, object, first)) {
         const struct loaded *loaded = load(walk, object);
         walk->musl_itself = process->musl ? loaded : NULL;
     } else if (path) {

@@ -5,22 +5,27 @@
  * Next come LD_LIBRARY_PATH, the requester's own DT_RUNPATH, ld.so.cache and the default folders.
  * So DT_RPATH is inherited and beats the environment, while DT_RUNPATH does neither, and giving a
  * file a DT_RUNPATH cuts it off from every DT_RPATH above it. A file of another architecture is
- * passed over; any other file of the right name ends the search, loadable or not.
+ * passed over; any other file of the right name ends the search, loadable or not. A link that loops
+ * ends only the list that led to it.
  *
  * musl tries LD_LIBRARY_PATH first, then either tag of the requester and everyone above it, then
- * its system path. It treats every dlopen as the program's own, and takes the first file that it
- * finds.
+ * its system path. It treats every dlopen as the program's own, and stops at the first file that it
+ * finds, or at a loop. Its paths are plain text in a small buffer: $ORIGIN is pasted in as the file
+ * was opened, `..` and all, before the path is cut at each colon.
  */
 #include "patcher/loader/search.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
+#include <unistd.h>
 
 #include "patcher/base/buffer.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/loader/promises.h"
 
+#define MUSL_SEPARATORS ":\n"
 enum { MUSL_LONGEST_PATH = 511 };
 
 struct search {
@@ -28,7 +33,18 @@ struct search {
     const struct query *query;
     const struct architecture *architecture;
     struct buffer expanded;
+    bool list_is_cut; /* the rest of the current list of folders is not tried */
     struct answer answer;
+};
+
+/* What has been learned about a resolved folder of the host. */
+struct folder_notes {
+    struct strings capability_folders; /* those that exist */
+    struct map absent;                 /* from a name to its `struct absence` */
+};
+
+struct absence {
+    struct object *loop; /* stands for a link that leads back to itself; otherwise NULL */
 };
 
 static const char *after_token(const char *text, const char *token)
@@ -47,6 +63,13 @@ const char *entry_after_origin(const char *entry)
     return after_token(entry, "ORIGIN");
 }
 
+/* musl does not look for the end of the token. */
+static const char *after_musl_origin(const char *entry)
+{
+    const char *rest = text_after(entry, "$ORIGIN");
+    return rest ? rest : text_after(entry, "${ORIGIN}");
+}
+
 /* NULL if the entry has a token that has no value here. */
 static const char *expand(struct search *search, const char *entry, const char *origin)
 {
@@ -55,7 +78,7 @@ static const char *expand(struct search *search, const char *entry, const char *
     buffer_truncate(out, 0);
     for (const char *rest; *entry; entry = rest) {
         const char *value;
-        if ((rest = entry_after_origin(entry))) {
+        if ((rest = search->query->musl ? after_musl_origin(entry) : entry_after_origin(entry))) {
             value = origin;
         } else if ((rest = after_token(entry, "LIB"))) {
             value =
@@ -88,42 +111,76 @@ static bool take(struct search *search, struct object *object)
     return true;
 }
 
-/* The hardware-capability folders that exist under a resolved folder. */
-static const struct strings *capability_folders(struct loader *loader, const char *folder)
+static struct folder_notes *notes_on(struct loader *loader, const char *folder)
 {
-    struct strings *found = map_get(&loader->capability_folders, folder);
-    if (found)
-        return found;
+    struct folder_notes *notes = map_get(&loader->folder_notes, folder);
+    if (notes)
+        return notes;
     struct arena *arena = loader->scene->arena;
-    found = ARENA_NEW(arena, struct strings);
+    notes = ARENA_NEW(arena, struct folder_notes);
     LIST_EACH (name, &loader->host->capability_folders) {
         const char *real = scene_resolve_folder(loader->scene, path_join(arena, folder, *name));
         if (real)
-            LIST_PUSH(arena, found, real);
+            LIST_PUSH(arena, &notes->capability_folders, real);
     }
-    map_put(arena, &loader->capability_folders, folder, found);
-    return found;
+    map_put(arena, &loader->folder_notes, folder, notes);
+    return notes;
 }
 
-static bool try_folder(struct search *search, const char *folder)
+static struct object *find_loop(struct scene *scene, struct folder_notes *notes, const char *folder,
+                                const char *name)
+{
+    struct absence *absence = map_get(&notes->absent, name);
+    if (!absence) {
+        absence = ARENA_NEW(scene->arena, struct absence);
+        const char *path = path_join(scene->arena, folder, name);
+        if (access(path, F_OK) != 0 && errno == ELOOP)
+            absence->loop = scene_invent(scene, ORIGIN_OBSTACLE, path, NULL);
+        map_put(scene->arena, &notes->absent, path_name(path), absence);
+    }
+    return absence->loop;
+}
+
+static bool try_resolved_folder(struct search *search, const char *folder)
 {
     struct loader *loader = search->loader;
     const struct query *query = search->query;
-    if (!folder || (query->musl && strlen(folder) + strlen(query->name) >= MUSL_LONGEST_PATH))
-        return false;
-    folder = scene_resolve_folder(loader->scene, folder);
-    if (!folder)
-        return false;
-    if (loader->host && !query->musl)
-        LIST_EACH (subfolder, capability_folders(loader, folder))
+    struct folder_notes *notes = loader->host ? notes_on(loader, folder) : NULL;
+    if (notes && !query->musl)
+        LIST_EACH (subfolder, &notes->capability_folders)
             if (take(search, scene_find(loader->scene, *subfolder, query->name)))
                 return true;
-    if (take(search, scene_find(loader->scene, folder, query->name)))
+    struct object *file = scene_find(loader->scene, folder, query->name);
+    if (take(search, file))
         return true;
     struct objects promised = promises_of(loader, query->requester->object, query->name);
     LIST_EACH (object, &promised)
         if (text_equal((*object)->folder, folder))
             return take(search, *object);
+    struct object *loop =
+        notes && !file ? find_loop(loader->scene, notes, folder, query->name) : NULL;
+    search->list_is_cut = loop != NULL;
+    return query->musl && take(search, loop);
+}
+
+static bool try_folder(struct search *search, const char *folder)
+{
+    const char *real = folder ? scene_resolve_folder(search->loader->scene, folder) : NULL;
+    return real && try_resolved_folder(search, real);
+}
+
+static bool try_musl_list(struct search *search, const char *list)
+{
+    while (list && *(list += strspn(list, MUSL_SEPARATORS))) {
+        size_t length = strcspn(list, MUSL_SEPARATORS);
+        char folder[MUSL_LONGEST_PATH] = "";
+        if (length + strlen(search->query->name) < MUSL_LONGEST_PATH
+            && try_folder(search, strncat(folder, list, length))) {
+            search->answer.folder = arena_string(search->loader->scene->arena, folder);
+            return true;
+        }
+        list += length;
+    }
     return false;
 }
 
@@ -131,7 +188,7 @@ static bool musl_understands(const struct strings *entries)
 {
     LIST_EACH (entry, entries)
         for (const char *at = *entry; (at = strchr(at, '$')); at++)
-            if (!entry_after_origin(at))
+            if (!after_musl_origin(at))
                 return false;
     return true;
 }
@@ -142,8 +199,12 @@ static bool try_path_of(struct search *search, const struct loaded *owner)
     bool musl = search->query->musl;
     if (musl && !musl_understands(&linkage->entries))
         return false;
+    search->list_is_cut = false;
     LIST_EACH (entry, &linkage->entries) {
-        if ((musl && !**entry) || !try_folder(search, expand(search, *entry, owner->origin)))
+        if (search->list_is_cut || (musl && !**entry))
+            continue;
+        const char *folder = expand(search, *entry, owner->origin);
+        if (!(musl ? try_musl_list(search, folder) : try_folder(search, folder)))
             continue;
         search->answer.via = linkage->tag == PATH_TAG_RPATH ? VIA_RPATH : VIA_RUNPATH;
         search->answer.path_owner = owner->object;
@@ -173,13 +234,15 @@ static bool try_environment(struct search *search)
     const struct query *query = search->query;
     const struct host *host = search->loader->host;
     search->answer.via = VIA_ENVIRONMENT;
-    for (const char *rest = host ? host->library_path : NULL; rest;) {
-        size_t length = strcspn(rest, query->musl ? ":\n" : ":;");
+    const char *rest = host ? host->library_path : NULL;
+    if (query->musl)
+        return try_musl_list(search, rest);
+    for (search->list_is_cut = false; rest && !search->list_is_cut;) {
+        size_t length = strcspn(rest, ":;");
         char entry[PATH_MAX] = "";
         strncat(entry, rest, MIN_OF(length, sizeof entry - 1));
         const char *origin = query->program ? query->program->origin : NULL;
-        if (try_folder(search,
-                       query->musl ? (length ? entry : NULL) : expand(search, entry, origin)))
+        if (try_folder(search, expand(search, entry, origin)))
             return true;
         rest = rest[length] ? rest + length + 1 : NULL;
     }

@@ -12,6 +12,7 @@ struct loaded {
     const struct loaded *parent; /* the first to NEED it; NULL if it was opened */
     const char *origin;          /* what $ORIGIN means in it */
     enum via via;                /* how it was first found */
+    bool was_searched_for;       /* musl knows only such a file by name */
     bool deferred;               /* it comes in only once something is opened */
     bool optional;               /* and that something is optional */
 };
@@ -30,6 +31,7 @@ struct answer {
     enum via via;
     struct object *path_owner; /* whose search path led there, or NULL */
     const char *entry;         /* the entry of that path */
+    const char *folder;        /* under musl, as the search spelled it; otherwise NULL */
     struct object *foreign;    /* the first file passed over for its architecture */
 };
 
