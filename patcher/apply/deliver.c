@@ -9,6 +9,20 @@
 #include "patcher/diagnosis/rules.h"
 #include "wheel/rewrite.h"
 
+/* What would stop a write, as far as that can be seen without one. */
+static bool check_output(const char *output, struct arena *arena, struct error *err)
+{
+    if (folder_exists(output))
+        return error_set(err, "%s: a folder has that name", output);
+    const char *nearest = path_folder(arena, output);
+    struct stat status;
+    while (lstat(nearest, &status) != 0 && !text_equal(nearest, path_folder(arena, nearest)))
+        nearest = path_folder(arena, nearest);
+    if (!folder_exists(nearest))
+        return error_set(err, "%s: not a folder", nearest);
+    return access(nearest, W_OK | X_OK) == 0 || error_set_errno(err, "%s: cannot write", nearest);
+}
+
 bool deliver_wheel(const struct delivery *delivery, const struct scene *scene,
                    const struct products *products, const char *output, bool *changed,
                    struct error *err)
@@ -33,8 +47,10 @@ bool deliver_wheel(const struct delivery *delivery, const struct scene *scene,
     const char *folder = path_folder(arena, output);
     bool is_own_folder = file_is_same(folder, path_folder(arena, input));
     bool is_renamed = !text_equal(path_name(input), path_name(output));
-    if (delivery->dry_run || (is_own_folder && !is_renamed && !*changed))
+    if (is_own_folder && !is_renamed && !*changed)
         return true;
+    if (delivery->dry_run)
+        return check_output(output, arena, err);
     if (!folder_create(folder, err)
         || !wheel_rewrite(wheel, &changes, output, delivery->workers, err))
         return false;

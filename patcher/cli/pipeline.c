@@ -184,13 +184,15 @@ static struct folder_lock *lock_and_recover(const struct pipeline *pipeline)
     return locks;
 }
 
-/* Without something that was to be installed alongside, every plan could be wrong. */
-static const char *failure_of_context(const struct targets *targets)
+/* Without what is to be installed alongside, or the rest of its environment, a plan could be wrong.
+ */
+static const char *failure_affecting(const struct target *target, const struct targets *targets)
 {
-    LIST_EACH (target, targets)
-        if ((*target)->context_only && (*target)->failure)
-            return (*target)->failure;
-    return NULL;
+    LIST_EACH (other, targets)
+        if (!target->failure && (*other)->failure
+            && ((*other)->context_only || text_equal((*other)->environment, target->environment)))
+            return (*other)->failure;
+    return target->failure;
 }
 
 void pipeline_check_or_repair(const struct pipeline *pipeline)
@@ -200,13 +202,12 @@ void pipeline_check_or_repair(const struct pipeline *pipeline)
     inventory_load(pipeline->targets, workers, pipeline->arena);
     callers_recognise(pipeline->targets, pipeline->catalog, workers, pipeline->arena);
 
-    const char *shared_failure = failure_of_context(pipeline->targets);
     bool any_installed = false;
     LIST_EACH (outcome, pipeline->outcomes) {
         struct target *target = outcome->target;
-        if (target->failure || shared_failure)
-            outcome_fail(outcome, target->failure ? target->failure : shared_failure,
-                         pipeline->arena);
+        const char *failure = failure_affecting(target, pipeline->targets);
+        if (failure)
+            outcome_fail(outcome, failure, pipeline->arena);
         else if (target->type == TARGET_WHEEL)
             run_job(pipeline, target);
         else

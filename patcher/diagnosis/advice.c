@@ -51,14 +51,16 @@ const char *advice_repair(const struct scene *scene, const struct rules *rules,
     const struct target *target = object->binary->target;
     struct strings words = {0};
     LIST_PUSH(arena, &words, "wheelfix");
-    if (target_needs_force(target)
-        || (target->root && !path_inside(target->root, object->path) && !scene->wheel))
+    bool is_outside = target->root && !scene->wheel && !path_inside(target->root, object->path);
+    if (target_needs_force(target) || is_outside)
         LIST_PUSH(arena, &words, "--force");
     if (options)
         LIST_PUSH(arena, &words, options);
     LIST_PUSH(arena, &words,
               target->context_only || !rules->subjects ? shell_quote(arena, target->argument)
                                                        : rules->subjects);
+    if (is_outside && !target_prefix_holds(target, object->path))
+        LIST_PUSH(arena, &words, shell_quote(arena, object->folder));
     return strings_join(arena, &words, " ");
 }
 

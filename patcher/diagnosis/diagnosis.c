@@ -8,17 +8,20 @@
 static bool is_new(struct examiner *examiner, struct map *seen, const struct trial *trial,
                    const struct link *link)
 {
-    struct {
-        const void *requester, *name, *found, *package;
-        size_t circumstances;
-    } identity = {link->requester->object, link->name, link->answer.found,
-                  trial->process.root->package,
-                  (size_t)trial->start << 8 | (size_t)link->answer.via << 4
-                      | (size_t)link->requester->deferred << 1 | link->requester->optional};
-    char key[sizeof identity * 2 + 1] = "";
-    const unsigned char *bytes = (const unsigned char *)&identity;
-    for (size_t i = 0; i < sizeof identity * 2; i++)
-        key[i] = (char)('a' + (bytes[i / 2] >> (i % 2 * 4) & 15));
+    const uintptr_t identity[] = {
+        (uintptr_t)link->requester->object, (uintptr_t)link->name, (uintptr_t)link->answer.found,
+        (uintptr_t)trial->process.root->package,
+        (uintptr_t)trial->start << 8 | (uintptr_t)link->answer.via << 4
+            | (uintptr_t)link->requester->deferred << 1 | link->requester->optional};
+    /* Spelt out by hand, since printf would take most of the time of a check. */
+    char key[sizeof identity * 2];
+    char *end = key;
+    for (size_t i = 0; i < ARRAY_COUNT(identity); i++) {
+        for (uintptr_t rest = identity[i]; rest; rest >>= 6)
+            *end++ = (char)('0' + (rest & 63));
+        *end++ = ' ';
+    }
+    *end = '\0';
     if (map_get(seen, key))
         return false;
     struct arena *arena = &examiner->diagnosis->arena;

@@ -32,6 +32,11 @@ bool rules_report(const struct rules *rules, struct findings *findings, struct f
     return true;
 }
 
+bool target_prefix_holds(const struct target *target, const char *path)
+{
+    return target->type == TARGET_SITE && target->prefix && path_inside(target->prefix, path);
+}
+
 bool rules_allow_change(const struct rules *rules, const struct scene *scene, struct object *object)
 {
     object = object_real(object);
@@ -41,7 +46,8 @@ bool rules_allow_change(const struct rules *rules, const struct scene *scene, st
         return false;
     if (scene->wheel)
         return object->halves || binary->facts.kind == OBJECT_PROGRAM;
-    return rules->force || path_inside(binary->target->root, object->path);
+    return path_inside(binary->target->root, object->path)
+        || (rules->force && target_prefix_holds(binary->target, object->path));
 }
 
 bool target_needs_force(const struct target *target)

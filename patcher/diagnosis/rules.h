@@ -43,6 +43,9 @@ bool rules_report(const struct rules *rules, struct findings *findings, struct f
 bool rules_allow_change(const struct rules *rules, const struct scene *scene,
                         struct object *object);
 
+/* Whether a site folder's journal reaches a path outside it: only within its prefix. */
+bool target_prefix_holds(const struct target *target, const char *path);
+
 /* Whether a change to this target must be asked for with --force. */
 bool target_needs_force(const struct target *target);
 

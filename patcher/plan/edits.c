@@ -36,6 +36,18 @@ bool edit_add_entry(struct loader *loader, const struct rules *rules, struct obj
     return true;
 }
 
+static bool is_name_taken(const struct scene *scene, const char *path, const char *name)
+{
+    struct stat status;
+    if (!scene->wheel)
+        return lstat(path, &status) == 0; /* a dangling link, which the loader passes over */
+    const struct wheel *wheel = &scene->wheel->wheel;
+    for (size_t i = 0; i < wheel->member_count; i++)
+        if (path_inside(name, wheel->members[i].name))
+            return true;
+    return false;
+}
+
 struct object *edit_add_alias(struct loader *loader, struct object *anchor, bool beside,
                               const char *name, const struct supply *supply)
 {
@@ -51,15 +63,19 @@ struct object *edit_add_alias(struct loader *loader, struct object *anchor, bool
                  ? existing
                  : NULL;
 
+    const char *file =
+        path_fold(arena, path_join(arena, path_folder(arena, anchor->binary->name), place));
+    if (is_name_taken(scene, path, file))
+        return NULL;
+
     const struct object *real = supply->providers.count ? supply->providers.items[0] : NULL;
     struct binary *binary = ARENA_NEW(arena, struct binary);
-    *binary = (struct binary){
-        .target = anchor->binary->target,
-        .owner = anchor->binary->owner,
-        .name = path_fold(arena, path_join(arena, path_folder(arena, anchor->binary->name), place)),
-        .facts = {.architecture = anchor->binary->facts.architecture,
-                  .kind = OBJECT_LIBRARY,
-                  .soname = name}};
+    *binary = (struct binary){.target = anchor->binary->target,
+                              .owner = anchor->binary->owner,
+                              .name = file,
+                              .facts = {.architecture = anchor->binary->facts.architecture,
+                                        .kind = OBJECT_LIBRARY,
+                                        .soname = name}};
     LIST_PUSH(arena, &binary->facts.needed, real ? real->name : supply->host_name);
     if (real)
         binary->facts.version_definitions = real->binary->facts.version_definitions;
@@ -88,12 +104,18 @@ static bool lead_to_alias(struct loader *loader, const struct rules *rules,
 {
     /* An unversioned alias would be picked up by `-l`, and it has no symbols to link against. */
     struct object *real = remedy->supply.providers.count ? remedy->supply.providers.items[0] : NULL;
-    bool beside = real && real->package == remedy->file->package
-               && library_name_version(remedy->name)
-               && rules_allow_change(rules, loader->scene, real);
+    struct object *anchor = remedy->file;
+    bool beside = false;
+    if (real && real->package == anchor->package && library_name_version(remedy->name)
+        && rules_allow_change(rules, loader->scene, real)) {
+        anchor = real;
+        beside = true;
+    }
     size_t before = loader->scene->objects.count;
     const struct object *alias =
-        edit_add_alias(loader, beside ? real : remedy->file, beside, remedy->name, &remedy->supply);
+        edit_add_alias(loader, anchor, beside, remedy->name, &remedy->supply);
+    if (!alias && beside)
+        alias = edit_add_alias(loader, remedy->file, false, remedy->name, &remedy->supply);
     return (alias && lead_to(loader, rules, remedy->file, alias))
         || loader->scene->objects.count > before;
 }

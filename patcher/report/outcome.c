@@ -92,7 +92,7 @@ static void add_branches(struct outcome *outcome, const struct scene *scene,
                                 .via = link->answer.via,
                                 .opened = link->opening != NULL};
         LIST_PUSH(scene->arena, &outcome->tree, branch);
-        if (link->brought_it_in)
+        if (link->loaded && link->brought_it_in)
             add_branches(outcome, scene, process, link->loaded, depth + 1);
     }
 }

@@ -160,7 +160,7 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
 
     size_t lines = LINES_ON_A_SCREEN;
     if (!errors && outcome->target->type != TARGET_WHEEL)
-        lines = MAX_OF(LINES_AT_A_GLANCE / installed_count, (size_t)5) - 1;
+        lines = MAX_OF(LINES_AT_A_GLANCE / MAX_OF(installed_count, (size_t)1), (size_t)5) - 1;
     bool shortened = findings_print_open(printer, &outcome->findings, lines);
     bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING);
     if (errors || (has_news && !quiet))
