@@ -10,8 +10,9 @@ struct remedy {
     struct object *file;
     const char *name;
     struct supply supply;
-    bool needs_rpath;      /* the file's path must come before LD_LIBRARY_PATH */
-    bool from_entry_point; /* and not from a library loaded alone */
+    const struct object *wrong_copy; /* what it gets now, if anything */
+    bool needs_rpath;                /* the file's path must come before LD_LIBRARY_PATH */
+    bool from_entry_point;           /* and not from a library loaded alone */
 };
 
 /* Findings and the text of remedies live in the scene's arena; the rest is the diagnosis's own. */
@@ -22,7 +23,6 @@ struct diagnosis {
     struct {
         LIST_OF(struct remedy);
     } remedies;
-    struct strings wrong_copies; /* names that a repair may lead to another file */
 };
 
 void diagnosis_run(struct diagnosis *diagnosis, struct loader *loader, const struct rules *rules);

@@ -87,10 +87,14 @@ void inquiry_report_curable(const struct inquiry *inquiry, struct finding findin
         || !rules_allow_change(examiner->rules, examiner->scene, file))
         return;
     struct diagnosis *diagnosis = examiner->diagnosis;
-    struct remedy remedy = {file, inquiry->link->name, *supply, needs_rpath,
-                            inquiry->trial->start != START_ALONE};
+    const struct loaded *loaded = inquiry->link->loaded;
+    struct remedy remedy = {.file = file,
+                            .name = inquiry->link->name,
+                            .supply = *supply,
+                            .wrong_copy = loaded ? loaded->object : NULL,
+                            .needs_rpath = needs_rpath,
+                            .from_entry_point = inquiry->trial->start != START_ALONE};
     LIST_PUSH(&diagnosis->arena, &diagnosis->remedies, remedy);
-    strings_add_once(&diagnosis->arena, &diagnosis->wrong_copies, remedy.name);
 }
 
 struct object *inquiry_search(const struct inquiry *inquiry, const char *name)

@@ -23,6 +23,8 @@ static const char *why_unloadable(const struct object *object, struct arena *are
     if (object->binary->damage)
         return arena_printf(arena, "the first file of that name is damaged: %s",
                             object->binary->damage);
+    if (object->binary->facts.kind == OBJECT_LIBRARY)
+        return "the first file of that name is for another operating system";
     return "the first file of that name is not a shared library";
 }
 
@@ -39,9 +41,9 @@ static bool explain_wrong_file(const struct inquiry *inquiry, struct object *fil
                               .cause = why_unloadable(file, examiner->arena),
                               .found = advice_place(examiner->scene, file),
                               .fix = "replace that file with the real library, or remove it"};
-    if (facts->kind == OBJECT_LIBRARY) {
-        const char *wanted =
-            architecture_name(&inquiry->requester->binary->facts.architecture, examiner->arena);
+    const struct architecture *ours = &inquiry->requester->binary->facts.architecture;
+    if (facts->kind == OBJECT_LIBRARY && !architecture_compatible(&facts->architecture, ours)) {
+        const char *wanted = architecture_name(ours, examiner->arena);
         finding.code = CODE_WRONG_ARCHITECTURE;
         finding.cause =
             arena_printf(examiner->arena, "found only for %s, and needed for %s",
@@ -219,11 +221,24 @@ static void report_unexplained(const struct inquiry *inquiry)
     inquiry_report(inquiry, finding);
 }
 
+static bool explain_alternative(const struct inquiry *inquiry)
+{
+    struct link other = *inquiry->link;
+    struct inquiry about_other = *inquiry;
+    about_other.link = &other;
+    for (size_t i = 1; other.opening && i < other.opening->names.count; i++) {
+        other.name = other.opening->names.items[i];
+        if (explain_supplied(&about_other))
+            return true;
+    }
+    return false;
+}
+
 void examine_missing(const struct inquiry *inquiry)
 {
     const struct link *link = inquiry->link;
     if (explain_wrong_file(inquiry, link->answer.found) || explain_expected(inquiry)
-        || explain_supplied(inquiry))
+        || explain_supplied(inquiry) || explain_alternative(inquiry))
         return;
     if (link->opening && link->opening->optional)
         report_note(inquiry, CODE_OPTIONAL_LIBRARY, "optional, and nothing provides it");

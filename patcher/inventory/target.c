@@ -33,7 +33,7 @@ bool binary_open(const struct binary *binary, struct source *source, struct erro
 {
     if (binary->path)
         return source_open_file(source, binary->path, err);
-    if (!binary->target)
+    if (!binary->target || binary->is_planned)
         return error_set(err, "%s: not a real file", binary->name);
     return wheel_open_member(&binary->target->wheel, binary->member, source, err);
 }

@@ -22,6 +22,7 @@ struct binary {
     const char *name; /* relative to the target; in a wheel, the member's name */
     const char *path; /* on disk, with the folder resolved; NULL in a wheel */
     size_t member;
+    bool is_planned;        /* an alias, which has no bytes yet */
     struct stat status;     /* on disk, after following links */
     bool is_link;           /* `path` is a symbolic link */
     struct binary *link_to; /* what it leads to, if that is in a target too */

@@ -73,6 +73,7 @@ struct object *edit_add_alias(struct loader *loader, struct object *anchor, bool
     *binary = (struct binary){.target = anchor->binary->target,
                               .owner = anchor->binary->owner,
                               .name = file,
+                              .is_planned = true,
                               .facts = {.architecture = anchor->binary->facts.architecture,
                                         .kind = OBJECT_LIBRARY,
                                         .soname = name}};

@@ -39,30 +39,33 @@ static struct object *find_culprit(const struct process *after, const struct lin
     return culprit;
 }
 
-/* The host's copy of a catalog library never counts against an installed one. */
-static bool is_discounted(const struct catalog *catalog, const char *name, const struct object *was,
+static bool is_discounted(const struct diagnosis *before, const struct link *old,
                           const struct object *is)
 {
-    return was->origin == ORIGIN_HOST && is->package && catalog_knows_library(catalog, name);
+    const struct object *was = old->loaded->object;
+    LIST_EACH (remedy, &before->remedies)
+        if (remedy->wrong_copy == was && text_equal(remedy->name, old->name))
+            return true;
+    /* The host's copy of a catalog library never counts against an installed one. */
+    return was->origin == ORIGIN_HOST && is->package
+        && catalog_knows_library(before->trials.loader->catalog, old->name);
 }
 
-static bool compare(struct harm *harm, const struct catalog *catalog, const struct trial *before,
-                    const struct process *after, const struct strings *wrong_copies)
+static bool compare(struct harm *harm, const struct diagnosis *before, const struct trial *trial,
+                    const struct process *after)
 {
     size_t cursor = 0;
-    LIST_EACH (old, &before->process.links) {
+    LIST_EACH (old, &trial->process.links) {
         const struct link *now = old->loaded ? find_again(after, old, &cursor) : NULL;
         if (!now)
             continue;
         const struct object *was = old->loaded->object;
         const struct object *is = now->loaded ? now->loaded->object : NULL;
-        if (is
-            && (binary_is_same(was->binary, is->binary) || strings_contain(wrong_copies, old->name)
-                || is_discounted(catalog, old->name, was, is)))
+        if (is && (binary_is_same(was->binary, is->binary) || is_discounted(before, old, is)))
             continue;
         /* Where the root could not load, a name may now be brought in first by a library that could
          * not be reached then. Only a file's own new path is held against it. */
-        if (is && before->fails && now->answer.via == VIA_LOADED)
+        if (is && trial->fails && now->answer.via == VIA_LOADED)
             continue;
         *harm = (struct harm){old->requester->object, old->name, was, is, find_culprit(after, now)};
         return true;
@@ -70,8 +73,7 @@ static bool compare(struct harm *harm, const struct catalog *catalog, const stru
     return false;
 }
 
-bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader,
-               const struct strings *wrong_copies)
+bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader)
 {
     bool found = false;
     for (size_t i = 0; !found && i < before->trials.count; i++) {
@@ -79,7 +81,7 @@ bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader 
         struct arena scratch = {0};
         struct process after;
         process_load(&after, loader, trial->process.root, &scratch);
-        found = compare(harm, loader->catalog, trial, &after, wrong_copies);
+        found = compare(harm, before, trial, &after);
         arena_release(&scratch);
     }
     return found;

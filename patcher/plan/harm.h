@@ -13,7 +13,6 @@ struct harm {
 };
 
 /* Loads each root of `before` again, in the scene as it is now. True at the first harm. */
-bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader,
-               const struct strings *wrong_copies);
+bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader);
 
 #endif

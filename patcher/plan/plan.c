@@ -15,7 +15,7 @@ struct planner {
     bool has_latest;
     struct findings met;      /* in any diagnosis of this attempt */
     struct findings comments; /* on the plan itself */
-    struct strings wrong_copies;
+
     bool *frozen; /* by object index: its edit did harm */
 };
 
@@ -48,8 +48,7 @@ static bool apply_remedies(struct planner *self, bool from_entry_point)
         if (remedy->from_entry_point == from_entry_point
             && !self->frozen[object_real(remedy->file)->index])
             changed |= edit_apply_remedy(self->loader, self->rules, remedy);
-    LIST_EACH (name, &current(self)->wrong_copies)
-        strings_add_once(self->scene->arena, &self->wrong_copies, *name);
+
     return changed;
 }
 
@@ -103,7 +102,7 @@ static bool repair_without_harm(struct planner *self, struct error *err)
         snapshot[i] = scene->objects.items[i]->linkage;
 
     struct harm harm;
-    while (attempt(self) && harm_find(&harm, self->baseline, self->loader, &self->wrong_copies)) {
+    while (attempt(self) && harm_find(&harm, self->baseline, self->loader)) {
         if (!harm.culprit || harm.culprit->index >= count || self->frozen[harm.culprit->index])
             return error_set(err, "a repair would change which %s is loaded for %s", harm.name,
                              harm.victim->binary->name);
