@@ -90,7 +90,8 @@ build_libelf() {
     make -j"$jobs" -C lib
     make -j"$jobs" -C libelf libelf.so
     cp -P libelf/libelf.so libelf/libelf.so.1 "$prefix/lib"
-    cp libelf/libelf.h libelf/gelf.h "$prefix/include"
+    # Its elf.h too: glibc 2.17's lacks the newer constants, such as PT_GNU_PROPERTY.
+    cp libelf/libelf.h libelf/gelf.h libelf/elf.h "$prefix/include"
     cp config/libelf.pc "$prefix/lib/pkgconfig"
 }
 
