@@ -8,13 +8,23 @@ _wheelfix_add() {
     done < <(compgen "$@")
 }
 
+# Prints the options of the command that is on the line.
+_wheelfix_options() {
+    local command=repair judging='--with --python-version --exclude --keep-purelib'
+    if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (repair|check|undo)\  ]]; then
+        command=${BASH_REMATCH[1]}
+    fi
+    echo '-n --dry-run --python --ignore --force --strict --json -j --jobs -q --quiet
+        -v --verbose --color -h --help -V --version'
+    case $command in
+    repair) echo "$judging -w --wheel-dir --build-tag --alias --add-path --drop-path --path-tag
+        --clear-execstack" ;;
+    check) echo "$judging --tree" ;;
+    esac
+}
+
 _wheelfix() {
     local current=$2 option=
-    local options='
-        -w --wheel-dir -n --dry-run --with --python --build-tag --force
-        --python-version --alias --add-path --drop-path --path-tag --keep-purelib --clear-execstack
-        --exclude --ignore --strict --tree --json
-        -j --jobs -q --quiet -v --verbose --color -h --help -V --version'
     COMPREPLY=()
 
     # Bash also breaks words at = and :, so the option is taken from the line as typed.
@@ -38,7 +48,7 @@ _wheelfix() {
         ;;
     *)
         if [[ $current == -* ]]; then
-            _wheelfix_add -W "$options" -- "$current"
+            _wheelfix_add -W "$(_wheelfix_options)" -- "$current"
         elif ((COMP_CWORD == 1)); then
             _wheelfix_add -W 'repair check undo' -- "$current"
             if ((${#COMPREPLY[@]})); then

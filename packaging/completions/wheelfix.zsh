@@ -8,31 +8,43 @@ local -a subcommands=(
 local context state state_descr line result=1
 typeset -A opt_args
 
-_arguments -s -S \
-    '(-w --wheel-dir)'{-w+,--wheel-dir=}'[where repaired wheels go]:folder:_files -/' \
-    '(-n --dry-run)'{-n,--dry-run}'[print the plan and write nothing]' \
-    '*--with=[a wheel or folder that will be installed alongside]:wheel or folder:_files' \
-    '--python=[ask this interpreter for its site folders]:interpreter:{_command_names -e}' \
-    '--build-tag=[put a build tag on the output]:build tag: ' \
-    '--force[allow a change in place outside a site folder or under /usr]' \
-    '*--python-version=[a Python version that the wheel is for]:X.Y: ' \
-    '*--alias=[add a forwarding library]:NAME=TARGET: ' \
-    '*--add-path=[make the matching files search a folder]:GLOB=DIR: ' \
-    '*--drop-path=[remove the matching search path entries]:GLOB: ' \
-    '--path-tag=[the dynamic tag that holds the search path]:tag:(auto runpath rpath)' \
-    '--keep-purelib[do not change Root-Is-Purelib]' \
-    '--clear-execstack[clear requests for an executable stack]' \
-    '*--exclude=[a library that the host provides]:GLOB: ' \
-    '*--ignore=[drop a kind of finding]:CODE or CODE\:GLOB: ' \
-    '--strict[fail on warnings too]' \
-    '--tree[with check, show the dependency tree]' \
-    '--json[print one JSON document]' \
-    '(-j --jobs)'{-j+,--jobs=}'[how many threads to use]:threads: ' \
-    '(-q --quiet)'{-q,--quiet}'[say less]' \
-    '(-v --verbose)'{-v,--verbose}'[say more]' \
-    '--color=[when to use colour]:when:(auto always never)' \
-    '(- : *)'{-h,--help}'[print a summary of the options]' \
-    '(- : *)'{-V,--version}'[print the version]' \
+local -a common=(
+    '(-n --dry-run)'{-n,--dry-run}'[print the plan and write nothing]'
+    '--python=[ask this interpreter for its site folders]:interpreter:{_command_names -e}'
+    '*--ignore=[drop a kind of finding]:CODE or CODE\:GLOB: '
+    '--force[allow a change in place outside a site folder or under /usr]'
+    '--strict[fail on warnings too]'
+    '--json[print one JSON document]'
+    '(-j --jobs)'{-j+,--jobs=}'[how many threads to use]:threads: '
+    '(-q --quiet)'{-q,--quiet}'[print errors only]'
+    '(-v --verbose)'{-v,--verbose}'[print every finding, file and entry]'
+    '--color=[when to use colour]:when:(auto always never)'
+    '(- : *)'{-h,--help}'[print a summary of the options]'
+    '(- : *)'{-V,--version}'[print the version]'
+)
+local -a judging=(
+    '*--with=[a wheel or folder that will be installed alongside]:wheel or folder:_files'
+    '*--python-version=[a Python version that the wheel is for]:X.Y: '
+    '*--exclude=[a library that the host provides]:GLOB: '
+    '--keep-purelib[do not change Root-Is-Purelib]'
+)
+local -a repairing=(
+    '(-w --wheel-dir)'{-w+,--wheel-dir=}'[where repaired wheels go]:folder:_files -/'
+    '--build-tag=[put a build tag on the output]:build tag: '
+    '*--alias=[add a forwarding library]:NAME=TARGET: '
+    '*--add-path=[make the matching files search a folder]:GLOB=DIR: '
+    '*--drop-path=[remove the matching search path entries]:GLOB: '
+    '--path-tag=[the dynamic tag that holds the search path]:tag:(auto runpath rpath)'
+    '--clear-execstack[clear requests for an executable stack]'
+)
+local -a specific
+case ${words[(r)(repair|check|undo)]} in
+undo) ;;
+check) specific=($judging '--tree[show the dependency tree]') ;;
+*) specific=($judging $repairing) ;;
+esac
+
+_arguments -s -S $common $specific \
     '1:command or target:->first' \
     '*:target:_files' && result=0
 

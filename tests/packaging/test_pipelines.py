@@ -3,11 +3,11 @@
 import json
 import re
 import shutil
-import sys
 import sysconfig
 import tomllib
 from pathlib import Path
 
+import pip
 import pytest
 
 from fixtures.binaries import Library, Module
@@ -35,13 +35,14 @@ def follow_cibuildwheel(module, requirement, folder, build):
     members = {"demo/__init__.py": "", "demo/_kernels.so": module}
     wheel = make_wheel(folder / "built", "demo", members, requires=[requirement])
     pack_wheelfix(folder / "tools", build)
-    run([sys.executable, "-m", "venv", folder / "builder"]).succeeded()
+    builder = make_environment(folder / "builder")
     libraries = HELPER.write(folder / "libraries" / HELPER.soname).parent
 
     recipe = tomllib.loads(blocks(PAGE, "cibuildwheel")[0])["tool"]["cibuildwheel"]["linux"]
     commands = " && ".join([recipe["before-build"], *recipe["repair-wheel-command"]])
     script = commands.format(project=folder, wheel=wheel, dest_dir=folder / "repaired")
-    shell(script, folder, folder / "builder/bin", LD_LIBRARY_PATH=libraries).succeeded()
+    variables = {"LD_LIBRARY_PATH": libraries, "PIP_PYTHON": builder.python}
+    shell(script, folder, builder.prefix / "bin", **variables).succeeded()
     shutil.rmtree(libraries)
 
     (output,) = (folder / "repaired").iterdir()
@@ -76,7 +77,9 @@ def test_cibuildwheel(tmp_path, build):
     cudart = Library("libcudart.so.12", exports=["cudaMalloc"], value=30)
     members = {"nvidia/cuda_runtime/lib/libcudart.so.12": cudart}
     runtime = make_wheel(tmp_path, "nvidia-cuda-runtime-cu12", members, tag=PY3_TAG, purelib=True)
-    module = Module("_kernels", needs=[cudart, HELPER], imports=["cudaMalloc", "helper"])
+    needs = [cudart, HELPER]
+    libc = ["-Wl,--no-as-needed"]  # auditwheel refuses a module that does not name one
+    module = Module("_kernels", needs=needs, imports=["cudaMalloc", "helper"], flags=libc)
     output = follow_cibuildwheel(module, "nvidia-cuda-runtime-cu12", tmp_path, build)
     code = "from demo import _kernels; print(_kernels.value())"
     assert_only_wheelfix_was_lacking(output, runtime, code, "37", tmp_path)
@@ -108,7 +111,7 @@ def test_dockerfile(tmp_path, split_env, build):
     wheels = make_wheels(tmp_path / "wheels")
     (tmp_path / "requirements.txt").write_text("".join(f"{wheel}\n" for wheel in wheels))
     pack_wheelfix(tmp_path, build)
-    run([split_env.python, "-m", "ensurepip"]).succeeded()
+    (split_env.purelib / "pip").symlink_to(Path(pip.__file__).parent)
 
     shell("\n".join(steps), tmp_path, split_env.prefix / "bin").succeeded()
     assert split_env.run(IMPORT).succeeded() == "42"
