@@ -19,10 +19,11 @@ sources=wheelfix-$(cat VERSION)-library-sources.tar
 # shellcheck disable=SC2016 # make halves the dollars, and the loader expands the rest.
 search='$$ORIGIN/../libexec/wheelfix:$$ORIGIN/../data/libexec/wheelfix'
 
+# -fPIC avoids copy relocations, which glibc 2.17 gets wrong when it is run as `ld.so PROGRAM`.
 compile_program() {
     PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH='' make --silent install \
         BUILD="$top/objects" DESTDIR="$bundle" PREFIX= ISAL=yes CC="$tool-gcc" AR="$tool-ar" \
-        CPPFLAGS=-D_FORTIFY_SOURCE=2 CFLAGS='-O2 -fstack-protector-strong' \
+        CPPFLAGS=-D_FORTIFY_SOURCE=2 CFLAGS='-O2 -fPIC -fstack-protector-strong' \
         LDFLAGS="-s -Wl,-z,relro,-z,now,--disable-new-dtags,-rpath,'$search'"
 }
 

@@ -25,7 +25,11 @@ $(PORTABLE)/ready: packaging/libraries.sh
 	packaging/libraries.sh $(PORTABLE)
 	touch $@
 
-dist: $(PORTABLE)/ready $(VENV_READY) ## build a manylinux wheel that needs only glibc 2.17
+# The objects depend on the flags in bundle.sh.
+$(PORTABLE)/objects/ready: packaging/bundle.sh $(PORTABLE)/ready
+	rm -rf $(@D) && mkdir $(@D) && touch $@
+
+dist: $(PORTABLE)/objects/ready $(VENV_READY) ## build a manylinux wheel that needs only glibc 2.17
 	+packaging/bundle.sh $(PORTABLE) $(DIST)
 	WHEELFIX_BUNDLE="$(abspath $(PORTABLE))/bundle" $(VENV)/bin/python -m pip wheel --quiet \
 		--disable-pip-version-check --no-deps --wheel-dir $(DIST) .
