@@ -20,10 +20,9 @@ install: $(BUILD)/wheelfix ## install the program, man page and completions (PRE
 uninstall: ## remove what make install installed
 	rm -f $(foreach file,$(PROGRAM_AT) $(MANUAL_AT) $(BASH_AT) $(ZSH_AT),$(call installed,$(file)))
 
+# This takes a minute, so it is redone only when the script's text changes.
 $(PORTABLE)/ready: packaging/libraries.sh
-	rm -rf $(PORTABLE)
-	packaging/libraries.sh $(PORTABLE)
-	touch $@
+	cmp -s $< $@ || { rm -rf $(PORTABLE) && $< $(PORTABLE) && cp $< $@; }
 
 # The objects depend on the flags in bundle.sh.
 $(PORTABLE)/objects/ready: packaging/bundle.sh $(PORTABLE)/ready

@@ -8,6 +8,7 @@ from fixtures.binaries import Library
 from fixtures.command import ROOT
 from fixtures.loader import run
 from fixtures.wheels import PY3_TAG, make_wheel
+from tests.real import stacks
 
 ELF = Library()
 CUBLAS = "libcublas.so.12 12 nvidia-cublas-cu12 nvidia/cublas/lib wheel"
@@ -92,3 +93,14 @@ def test_bad_input_is_named(cublas, tmp_path):
 
 def test_the_real_catalog_is_readable_and_knows_cublas(cublas):
     assert catalog_rows("--check", cublas).succeeded() == ""
+
+
+@pytest.mark.real
+def test_the_catalog_agrees_with_nvidias_wheels():
+    wheels = [
+        *stacks.cuda_11_7(),
+        *stacks.cuda_11_solvers(),
+        *stacks.cuda_12_3(),
+        *stacks.cuda_12_4(),
+    ]
+    assert catalog_rows("--check", *wheels).succeeded() == ""
