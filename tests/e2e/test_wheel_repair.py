@@ -35,6 +35,7 @@ from tests.e2e.stage import (
     only,
     opening,
     readelf,
+    run_in,
     twin,
     under,
     unfixed,
@@ -107,6 +108,13 @@ def test_an_entry_that_would_change_which_copy_loads_is_left_out(stage):
     assert stage.load(forced).succeeded() == "500"
 
 
+def test_an_entry_that_would_replace_a_system_library_is_left_out(stage):
+    module = Module("_ext", needs=[LEAF, "libz.so.1"])
+    report = stage.repair(stage.app(module, under("app/lib", LEAF, Library("libz.so.1"))), expect=1)
+    assert unfixed(report) == {("unsafe-repair", "libz.so.1"), ("off-path", "libleaf.so.1")}
+    assert report.changes() == []
+
+
 def test_a_library_that_its_entry_point_leads_the_way_for_gets_no_entry(stage):
     mid = Library("libmid.so.1", exports=["mid"], **calling(LEAF))
     wheel = stage.app(ext(mid, rpath="$ORIGIN/lib"), under("app/lib", mid, LEAF))
@@ -177,6 +185,17 @@ def test_a_script_gets_both(stage, purelib):
         f"$ORIGIN/../{half}/{PYTHON}/site-packages/{CUBLAS_FOLDER}" for half in ("lib", "lib64")
     ]
     split.install(repaired, installer="pip" if purelib else "uv")
+    assert run_isolated(split.prefix / "bin/tool").succeeded() == "40"
+
+
+def test_a_scripts_old_entry_for_one_half_gets_the_other(stage):
+    program = Program(
+        rpath=f"$ORIGIN/../lib/{PYTHON}/site-packages/{CUBLAS_FOLDER}", **calling(CUBLAS)
+    )
+    wheel = stage.wheel("app", {".data/scripts/tool": program}, requires=["nvidia-cublas-cu11"])
+    split = stage.install(wheel, stage.cublas(purelib=False))
+    run_isolated(split.prefix / "bin/tool").failed("libcublas.so.11")
+    split.install(stage.repaired(wheel))
     assert run_isolated(split.prefix / "bin/tool").succeeded() == "40"
 
 
@@ -408,6 +427,19 @@ def test_the_cuda_major_comes_from_the_file_its_siblings_or_the_requirements(
     assert found == [folder]
 
 
+def test_a_wheel_that_mixes_majors_is_decided_file_by_file(stage):
+    members = {f"app/lib{major}.so": Library(needs=[CURAND, cudart(major)]) for major in (12, 13)}
+    repaired = stage.repaired(stage.wheel("app", members))
+    paths = [":".join(dynamic(repaired, name).entries) for name in members]
+    assert [("curand" in path, "cu13" in path) for path in paths] == [(True, False), (False, True)]
+
+
+def test_a_library_for_another_machine_is_no_provider(stage):
+    foreign = replace(LEAF, compiler="aarch64-linux-gnu-gcc")
+    wheel = stage.app(ext(LEAF), {**under("app/aarch64", foreign), **under("app/native", LEAF)})
+    assert dynamic(stage.repaired(wheel), EXT).entries == ["$ORIGIN/native"]
+
+
 def test_a_library_of_several_majors_is_not_guessed_at(stage):
     wheel = stage.app(ext(CURAND))
     report = stage.repair(wheel, expect=1)
@@ -580,6 +612,46 @@ def test_all_who_want_a_name_get_a_path_to_it(stage):
         assert stage.load(repaired, code=code).succeeded() == "2"
 
 
+@pytest.mark.parametrize("installer", INSTALLERS)
+def test_a_script_can_have_an_alias(stage, installer):
+    program = Program(**calling(replace(LEAF, soname="libleaf.so")))
+    wheel = stage.wheel("app", {".data/scripts/tool": program, **under("app", LEAF)})
+    split = stage.install(stage.repaired(wheel), installer=installer)
+    assert run_isolated(split.prefix / "bin/tool").succeeded() == "2"
+
+
+def test_two_distributions_with_files_in_one_folder_do_not_share_an_alias(stage):
+    def repaired(name: str, value: int) -> Path:
+        module = Module(name, **calling(replace(LEAF, soname="libleaf.so")))
+        members = {f"{name}.so": module, **under(f"{name}.libs", leaf_worth(value))}
+        return stage.repaired(stage.wheel(name, members))
+
+    split = stage.install(repaired("one", 1), repaired("two", 2))
+    loads = [split.run(f"import {name} as m; print(m.value())") for name in ("one", "two")]
+    assert [load.succeeded() for load in loads] == ["1", "2"]
+    split.uninstall("two")
+    split.run("import one").succeeded()
+
+
+def test_neighbours_of_two_majors_each_get_their_own_alias(stage):
+    members = {}
+    for major in (11, 12):
+        runtime = cudart(major)
+        cublas = replace(CUBLAS, soname=f"libcublas.so.{major}", value=major)
+        module = Module(f"_cu{major}", needs=[runtime, "libcublas.so"], imports=["cublas"])
+        members |= {f"app/_cu{major}.so": module, **under(f"app/cu{major}", runtime, cublas)}
+    repaired = stage.repaired(stage.wheel("app", members))
+    loads = [stage.load(repaired, code=IMPORT.replace("_ext", name)) for name in ("_cu11", "_cu12")]
+    assert [load.succeeded() for load in loads] == ["11", "12"]
+
+
+def test_a_link_that_became_text_where_the_alias_would_go_stops_no_repair(stage, wheelfix):
+    members = {"app/lib/libleaf.so.1": "libleaf.so.1.2", "app/lib/libleaf.so.1.2": LEAF}
+    report = wheelfix("--json", stage.app(ext(LEAF), members))
+    assert report.code != 2, report
+    assert (report.code == 0) == (stage.load(stage.folder / report.outputs[0]).code == 0)
+
+
 def test_libcuda_so_is_a_warning_and_is_forwarded_by_name(stage, tmp_path):
     wheel = stage.app(Module("_ext", needs=["libcuda.so"], value=7))
     driver = {"LD_LIBRARY_PATH": write_driver(tmp_path / "driver")}
@@ -686,6 +758,24 @@ def test_twins_follow_the_half_that_the_wheel_moves_to(stage):
     repaired = stage.repaired(stage.cublas_user(purelib=True))
     assert dynamic(repaired, EXT).entries == [TO_CUBLAS, twin("lib", CUBLAS_FOLDER)]
     assert stage.install(repaired, stage.cublas()).run(IMPORT).succeeded() == "40"
+
+
+@pytest.mark.parametrize("how", ["with", "together", "unknown"])
+def test_a_wheel_that_moves_keeps_its_way_to_a_neighbour_that_stays(stage, how):
+    neighbour = stage.wheel("leafy", under("leafy", LEAF), tag="py3-none-any", purelib=True)
+    wheel = stage.app(ext(LEAF, runpath="$ORIGIN/../leafy"), purelib=True, requires=["leafy"])
+    split = stage.install(wheel, neighbour)
+    assert split.run(IMPORT).succeeded() == "2"
+    others = {"with": ["--with", neighbour], "together": [neighbour], "unknown": []}[how]
+    split.install(stage.repaired(wheel, *others))
+    assert split.run(IMPORT).succeeded() == "2"
+
+
+def test_a_wheel_that_stays_keeps_its_way_to_a_neighbour_that_moves(stage):
+    neighbour = stage.wheel("leafy", under("leafy", LEAF), tag=PY3_TAG, purelib=True)
+    wheel = stage.app(ext(LEAF, runpath="$ORIGIN/../leafy"), tag="py3-none-any", purelib=True)
+    assert stage.install(wheel, neighbour).run(IMPORT).succeeded() == "2"
+    assert stage.install(*stage.repair(wheel, neighbour).outputs).run(IMPORT).succeeded() == "2"
 
 
 @pytest.mark.parametrize(
@@ -817,6 +907,35 @@ def test_a_build_tag_replaces_the_old_one_even_where_nothing_needs_repair(stage)
     second = stage.repaired(first, "--build-tag", "2")
     assert second.name == f"app-1.0-2-{NATIVE_TAG}.whl"
     assert re.findall(rb"Build: (.*)", read_members(second)[WHEEL]) == [b"2"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--path-tag=rpath",
+        "--path-tag=runpath",
+        "--add-path=*=app/more",
+        "--drop-path=*",
+        "--drop-path=*/nvidia/*",
+        "--alias=libleaf.so=libleaf.so.1",
+        "--alias=libnew.so.1=libleaf.so.1",
+        "--keep-purelib",
+        "--clear-execstack",
+        "--exclude=libm.*",
+    ],
+)
+@pytest.mark.parametrize("way", ["wheel", "in-place"])
+def test_a_second_run_with_the_same_option_changes_nothing(stage, eventful, option, way):
+    """On the second run the alias is a file like any other."""
+    if way == "wheel":
+        site = stage.site(stage.repaired(eventful, option), stage.cublas())
+    else:
+        site = stage.site(eventful, stage.cublas())
+        stage.wheelfix(option, site, expect=0)
+        repaired = snapshot(site)
+        stage.wheelfix(option, site, expect=0)
+        assert differences(repaired, snapshot(site)) == []
+    run_in(site).succeeded()
 
 
 # The archive
