@@ -1,0 +1,210 @@
+"""The parts of the benchmark. Each prints a table and notes how it stands against its goals."""
+
+import os
+import shutil
+import sys
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fixtures.command import BUILD, Wheelfix
+from fixtures.tree import sha256
+from tests.bench import generated, peers
+from tests.bench.measure import print_table, time_median, time_once, warm
+from tests.real import stacks
+from tests.real.downloads import download
+from tests.real.lab import Lab
+
+WHEELFIX = BUILD / "wheelfix"
+FLOOR = BUILD / "tests/tools/floor"
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass
+class Bench:
+    folder: Path
+    """Empty at the start of each section."""
+    runs: int
+    goals: list = field(default_factory=list)
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "output"
+
+    def clear_output(self):
+        shutil.rmtree(self.output, ignore_errors=True)
+        self.output.mkdir()
+
+    def written(self) -> Path:
+        (wheel,) = self.output.iterdir()
+        return wheel
+
+    def time_writer(self, command, runs=None):
+        return time_median(command, runs or self.runs, reset=self.clear_output)
+
+    def time_repair(self, wheel, *options, runs=None):
+        warm(wheel)
+        return self.time_writer([WHEELFIX, "-w", self.output, *options, wheel], runs)
+
+    def goal(self, what, value, *, at_most=None, at_least=None):
+        met = value <= at_most if at_least is None else value >= at_least
+        bound = f"at most {at_most}" if at_least is None else f"at least {at_least}"
+        self.goals.append([what, f"{value:.3g}", bound, "yes" if met else "**no**"])
+
+
+def _describe(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        members = archive.infolist()
+    packed, unpacked = wheel.stat().st_size / 1e6, sum(m.file_size for m in members) / 1e6
+    return f"{packed:,.0f} MB, {len(members):,} members, {unpacked:,.0f} MB unpacked"
+
+
+def _title(wheel):
+    return " ".join(wheel.name.split("-")[:2])
+
+
+def compare_tools(bench, wheel, *, with_peers, with_goals):
+    results = {}
+
+    def note(tool, cost, wrote=True):
+        size = bench.written().stat().st_size if wrote else None
+        results[tool] = (cost, size)
+
+    changes = Wheelfix(bench.folder)("--dry-run", "--json", wheel, expect=0).changes()
+    note("wheelfix", bench.time_repair(wheel))
+    by_hand = peers.unzip_patchelf_pack(wheel, bench.output, changes, bench.written())
+    note("floor", bench.time_writer([FLOOR, wheel, bench.output / "floor", str(CORES)]), False)
+    note("unzip -t", time_median(["unzip", "-tq", wheel], bench.runs), False)
+    slow = {
+        "unzip, patchelf, wheel pack": by_hand,
+        "auditwheel": peers.auditwheel(wheel, bench.output),
+    }
+    for tool, command in slow.items() if with_peers else ():
+        try:
+            note(tool, bench.time_writer(command, runs=1))
+        except RuntimeError as failure:
+            print(f"{tool} failed, and is left out: {failure}", file=sys.stderr)
+
+    ours, our_size = results["wheelfix"]
+    ratio = {tool: cost.seconds / ours.seconds for tool, (cost, _) in results.items()}
+
+    def growth(size):
+        return (size / wheel.stat().st_size - 1) * 100
+
+    print_table(
+        f"{_title(wheel)}: {_describe(wheel)}, {len(changes)} changes",
+        ["Tool", "Seconds", "Times wheelfix", "Peak MiB", "Output MB", "Growth"],
+        [
+            [tool, f"{cost.seconds:.2f}", f"{ratio[tool]:.2f}", f"{cost.peak_mib:.0f}"]
+            + ([f"{size / 1e6:.1f}", f"{growth(size):+.2f}%"] if size else ["", ""])
+            for tool, (cost, size) in results.items()
+        ],
+    )
+    if with_goals:
+        bench.goal("Repair time over `unzip -t`", 1 / ratio["unzip -t"], at_most=0.5)
+        if by_hand_ratio := ratio.get("unzip, patchelf, wheel pack"):
+            bench.goal("Times faster than unzip, patchelf, wheel pack", by_hand_ratio, at_least=8)
+        bench.goal("Peak MiB", ours.peak_mib, at_most=256)
+        bench.goal("Growth in percent", growth(our_size), at_most=0.5)
+
+
+def jobs(bench, wheel):
+    rows = []
+    for count in sorted({1, CORES, 4 * CORES}):
+        cost = bench.time_repair(wheel, f"-j{count}", runs=1)
+        digest = sha256(bench.written())[:16]
+        rows.append([count, f"{cost.seconds:.2f}", f"{cost.peak_mib:.0f}", digest])
+    print_table(
+        f"Jobs: {_title(wheel)}, one run each", ["-j", "Seconds", "Peak MiB", "SHA-256"], rows
+    )
+    bench.goal("Different outputs across `-j`", len({row[-1] for row in rows}), at_most=1)
+
+
+def scaling(bench, wheel):
+    inputs = bench.folder / "inputs"
+    pairs = {
+        "bytes": lambda times: generated.with_copies(inputs, wheel, times),
+        "members": lambda times: generated.with_members(inputs, 10_000 * times),
+        "member size": lambda times: generated.with_one_member(inputs, 100 * times),
+    }
+    rows = []
+    for what, generate in pairs.items():
+        costs = []
+        for times in (1, 10):
+            made = generate(times)
+            costs.append(cost := bench.time_repair(made))
+            if bench.written().stat().st_size == made.stat().st_size:
+                raise RuntimeError(f"{made.name} was copied, so no repair was measured")
+            rows.append(
+                [
+                    f"{times} x {what}",
+                    _describe(made),
+                    f"{cost.seconds:.2f}",
+                    f"{cost.peak_mib:.0f}",
+                ]
+            )
+            made.unlink()
+        small, large = costs
+        bench.goal(f"Time at ten times the {what}", large.seconds / small.seconds, at_most=11)
+        if what == "member size":
+            bench.goal(f"Peak MiB at ten times the {what}", large.peak_mib, at_most=256)
+    print_table("Scaling", ["Case", "Wheel", "Seconds", "Peak MiB"], rows, text_columns=2)
+
+
+def in_place(bench, wheels, python):
+    lab = Lab(bench.folder, bench.folder / "cache")
+    prefix = lab.environment(wheels, python=python).prefix
+    targets = lab.wheelfix("--dry-run", "--json", prefix, expect=0).json["targets"]
+    edits = [
+        (t["path"], c["file"]) for t in targets for c in t["changes"] if c["kind"] == "search-path"
+    ]
+    files = sorted({Path(*edit) for edit in edits})
+
+    script = 'out=$1; shift; cp --parents "$@" "$out"; sha256sum "$@"; sync'
+    by_hand = bench.time_writer(["sh", "-ec", script, "sh", bench.output, *files])
+    bench.clear_output()
+    ours = time_median(
+        [WHEELFIX, prefix], bench.runs, reset=lambda: lab.wheelfix("undo", prefix, expect=0)
+    )
+
+    size = sum(file.stat().st_size for file in files)
+    _print_pair(
+        f"In place: {len(files)} changed files, {size / 1e6:,.0f} MB",
+        {"wheelfix": ours, "cp, sha256sum, sync": by_hand},
+    )
+    bench.goal("In place over cp, sha256sum, sync", ours.seconds / by_hand.seconds, at_most=1.5)
+
+
+def check(bench):
+    more = download("pyarrow", "opencv-python-headless", "matplotlib", "pillow", "h5py", "lxml")
+    lab = Lab(bench.folder, bench.folder / "cache")
+    prefix = lab.environment(stacks.scientific() + more, split=False).prefix
+    files = [path for path in (prefix / "lib").rglob("*") if _is_elf(path)]
+
+    ldd = time_once(
+        ["sh", "-c", 'for file; do ldd "$file"; done >/dev/null 2>&1; true', "sh", *files]
+    )
+    ours = time_median([WHEELFIX, "check", prefix], bench.runs, accept=(0, 1))
+
+    size = sum(file.stat().st_size for file in files)
+    _print_pair(
+        f"check: {len(files)} ELF files, {size / 1e6:,.0f} MB",
+        {"wheelfix check": ours, "ldd on each file": ldd},
+    )
+    bench.goal("`check` over `ldd`", ours.seconds / ldd.seconds, at_most=0.1)
+
+
+def _is_elf(path):
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def _print_pair(title, costs):
+    ours = next(iter(costs.values()))
+    rows = [
+        [tool, f"{cost.seconds:.2f}", f"{cost.seconds / ours.seconds:.2f}", f"{cost.peak_mib:.0f}"]
+        for tool, cost in costs.items()
+    ]
+    print_table(title, ["Tool", "Seconds", "Times wheelfix", "Peak MiB"], rows)
