@@ -81,18 +81,18 @@ class TestTensorFlow211WithCuda12:
         assert not_opened(judge(environment)) == CUDA_11
 
     def test_the_printed_commands_put_it_right(self, lab, environment, judge, build):
+        run([environment.python, "-m", "ensurepip", "--default-pip"]).succeeded()
         before = judge(environment)
         assert (before.succeeded(), not_opened(before)) == ("0", CUDA_11)
 
         text = lab.wheelfix("check", environment.prefix, expect=1).stdout
 
         assert [word for word in ("CUDA 11", "CUDA 12", *CUDA_11) if word not in text] == [], text
-        commands = re.findall(r"^\s*(?:fix\s+)?((?:pip|wheelfix) .+)$", text, re.MULTILINE)
-        assert (commands[0].split()[0], commands[-1].split()[0]) == ("pip", "wheelfix"), text
+        commands = re.findall(r"^ +fix +(.*pip install .*wheelfix .*)$", text, re.MULTILINE)
+        assert commands, text
 
-        run([environment.python, "-m", "ensurepip", "--default-pip"]).succeeded()
         path = os.pathsep.join([str(environment.python.parent), str(build), os.environ["PATH"]])
-        for command in commands:
-            variables = os.environ | {"PATH": path, "PIP_NO_CACHE_DIR": "1"}
+        variables = os.environ | {"PATH": path, "PIP_NO_CACHE_DIR": "1"}
+        for command in dict.fromkeys(commands):
             run(["sh", "-c", command], variables, cwd=lab.folder, timeout=3600).succeeded()
         assert judge(environment).succeeded() == "1"
