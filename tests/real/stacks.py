@@ -31,8 +31,20 @@ def cuda_12_3() -> list[Path]:
 
 
 def cuda_12_4() -> list[Path]:
-    """What torch 2.5.1 requires."""
-    return [wheel for wheel in torch_2_5() if wheel.name.startswith("nvidia_")]
+    """The same releases as torch 2.5.1 requires."""
+    return download(
+        "nvidia-cublas-cu12==12.4.5.8",
+        "nvidia-cuda-cupti-cu12==12.4.127",
+        "nvidia-cuda-nvrtc-cu12==12.4.127",
+        "nvidia-cuda-runtime-cu12==12.4.127",
+        "nvidia-cudnn-cu12==9.1.0.70",
+        "nvidia-cufft-cu12==11.2.1.3",
+        "nvidia-curand-cu12==10.3.5.147",
+        "nvidia-cusolver-cu12==11.6.1.9",
+        "nvidia-cusparse-cu12==12.3.1.170",
+        "nvidia-nccl-cu12==2.21.5",
+        "nvidia-nvjitlink-cu12==12.4.127",
+    )
 
 
 def cuda_11_1_conda() -> Path:

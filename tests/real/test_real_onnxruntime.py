@@ -22,6 +22,7 @@ def test_the_cuda_provider_loads(lab, way):
     wheels = stacks.onnxruntime()
     environment = lab.environment(wheels)
     functions = driver_functions(environment.find("nvidia/cuda_runtime/lib/libcudart.so.12"))
+    functions |= driver_functions(environment.find("onnxruntime/capi/*_providers_cuda.so"))
     driver = {"LD_LIBRARY_PATH": write_stub_driver(lab.folder / "driver", functions)}
     assert NOT_LOADED in environment.run(SESSION, env=driver).stderr
 
@@ -33,5 +34,4 @@ def test_the_cuda_provider_loads(lab, way):
     assert "CUDA driver is a stub library" in after.succeeded()
 
     assert environment.run(SESSION).code == -signal.SIGSEGV
-    warnings = [finding["message"] for finding in report.findings(severity="warning")]
-    assert any("crash" in message and "driver" in message for message in warnings), warnings
+    assert report.findings(code="crashes-without-driver", severity="warning")
