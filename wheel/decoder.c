@@ -84,29 +84,58 @@ static void igzip_start(void *opaque, struct slice window, unsigned count, unsig
     igzip->made_final = false;
 }
 
-static enum decoder_status igzip_run(void *opaque, struct decoder_flow *flow, bool stop)
+static bool igzip_inflate(struct inflate_state *state, struct decoder_flow *flow, uint32_t room)
 {
-    struct igzip *igzip = opaque;
-    struct inflate_state *state = &igzip->state;
-    /* ISA-L has no call that stops between blocks, but it does stop after one marked final. */
-    bool in_block =
-        state->block_state == ISAL_BLOCK_CODED || state->block_state == ISAL_BLOCK_TYPE0;
-    if (stop && in_block && !state->bfinal) {
-        state->bfinal = 1;
-        igzip->made_final = true;
-    }
     state->next_in = (uint8_t *)flow->in;
     state->avail_in = flow->in_left;
     state->next_out = flow->out;
-    state->avail_out = flow->out_left;
+    state->avail_out = room;
     int result = isal_inflate(state);
     *flow = (struct decoder_flow){state->next_in, state->next_out, state->avail_in,
-                                  state->avail_out, (unsigned)state->read_in_length};
-    if (result < 0)
+                                  flow->out_left - (room - state->avail_out),
+                                  (unsigned)state->read_in_length};
+    return result >= 0;
+}
+
+/* ISA-L has no call that stops between blocks, but it does stop after one that is marked final.
+ * Newer versions, such as 2.32, forget the exact bit as they hand out the last byte. So it is made
+ * to decode into its own buffer, and one byte is left there until the block is seen to have ended.
+ */
+static enum decoder_status igzip_run_to_block_end(struct igzip *igzip, struct decoder_flow *flow)
+{
+    struct inflate_state *state = &igzip->state;
+    if (!igzip_inflate(state, flow, 0))
+        return DECODER_BAD_DATA;
+    uint32_t held = (uint32_t)(state->tmp_out_valid - state->tmp_out_processed);
+    bool in_block =
+        state->block_state == ISAL_BLOCK_CODED || state->block_state == ISAL_BLOCK_TYPE0;
+    if (held && in_block && !state->bfinal) {
+        state->bfinal = 1;
+        igzip->made_final = true;
+    }
+
+    struct decoder_flow before = *flow;
+    bool hold_back = igzip->made_final && in_block;
+    if (!igzip_inflate(state, flow, hold_back ? MIN_OF(flow->out_left, held - 1) : flow->out_left))
         return DECODER_BAD_DATA;
     if (state->block_state != ISAL_BLOCK_FINISH)
         return DECODER_MORE;
-    return igzip->made_final ? DECODER_BLOCK_END : DECODER_STREAM_END;
+    if (!igzip->made_final)
+        return DECODER_STREAM_END;
+    flow->in = before.in;
+    flow->in_left = before.in_left;
+    flow->unused_bits = before.unused_bits;
+    return DECODER_BLOCK_END;
+}
+
+static enum decoder_status igzip_run(void *opaque, struct decoder_flow *flow, bool stop)
+{
+    struct igzip *igzip = opaque;
+    if (stop)
+        return igzip_run_to_block_end(igzip, flow);
+    if (!igzip_inflate(&igzip->state, flow, flow->out_left))
+        return DECODER_BAD_DATA;
+    return igzip->state.block_state == ISAL_BLOCK_FINISH ? DECODER_STREAM_END : DECODER_MORE;
 }
 
 static uint32_t igzip_crc(uint32_t crc, const uint8_t *data, size_t length)

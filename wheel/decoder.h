@@ -26,8 +26,8 @@ struct decoder {
 /* Stops at every block end that it is asked to, and can go on from there. */
 extern const struct decoder zlib_decoder;
 
-/* ISA-L where the build has it, else zlib. It may pass some block ends before it stops at one, and
- * must then be started again. */
+/* ISA-L where the build has it, else zlib. It may pass some block ends before it stops at one,
+ * must be asked to stop until it has, and must then be started again. */
 const struct decoder *decoder_fastest(void);
 
 #endif
