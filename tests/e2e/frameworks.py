@@ -215,7 +215,7 @@ def onnxruntime(stage: Stage) -> list[Path]:
     return [stage.wheel("onnxruntime-gpu", members), *toolkit(stage, 12, *parts)]
 
 
-def ctranslate2(stage: Stage) -> list[Path]:
+def ctranslate2(stage: Stage, stack: str = "noexecstack") -> list[Path]:
     """Its libraries have no path of their own, and live on the module's."""
     parts = [f"libcudnn_{name}.so.9" for name in ("graph", "ops", "cnn")]
     cudnn = Library("libcudnn-74a4c495.so.9.1.0", opens=parts)
@@ -225,7 +225,7 @@ def ctranslate2(stage: Stage) -> list[Path]:
         needs=[cudnn, gomp],
         opens=["libcublas.so.12"],
         strings=["libcublas.so.12", "libnccl.so.2"],
-        flags=["-Wl,-z,execstack"],
+        flags=[f"-Wl,-z,{stack}"],
     )
     members = {
         "ctranslate2/_ext.so": Module("_ext", needs=[core], rpath="$ORIGIN/../ctranslate2.libs"),

@@ -407,12 +407,29 @@ def test_verbose_names_every_file_that_the_summary_counts(stage, wheelfix, comma
     assert [name for name in names if name not in full] == []
 
 
-def test_the_printed_fix_runs_as_it_is(stage, wheelfix, tmp_path, curable):
-    site = stage.site(curable).rename(tmp_path / "it's a (site) & more")
-    fix = only(stage.check(site.name, expect=1))["fix"]
-    assert fix in wheelfix("check", site.name, expect=1).stdout
-    run(["/bin/sh", "-c", fix], {"PATH": wheelfix.program.parent}, cwd=tmp_path).succeeded()
+# The printed fix
+
+
+def run_as_printed(wheelfix, fix: str) -> None:
+    run(["/bin/sh", "-c", fix], {"PATH": wheelfix.program.parent}, cwd=wheelfix.cwd).succeeded()
+
+
+@pytest.mark.parametrize("name", ["it's a (site) & more", "-n", "undo"])
+def test_the_printed_fix_runs_as_it_is(stage, wheelfix, tmp_path, curable, name):
+    site = stage.site(curable).rename(tmp_path / name)
+    fix = only(stage.check("--", name, expect=1))["fix"]
+    assert fix in wheelfix("check", "--", name, expect=1).stdout
+    run_as_printed(wheelfix, fix)
     assert run_in(site).succeeded() == "2"
+
+
+@pytest.mark.parametrize("entry", ["", "lib", "/build [1]/*"])
+def test_the_printed_fix_drops_that_entry_and_no_other(stage, wheelfix, tmp_path, entry):
+    wheel = stage.app(ext(runpath=f"$ORIGIN:{entry}:/build 1/lib"))
+    findings = stage.check(wheel, expect=0).findings()
+    (fix,) = [finding["fix"] for finding in findings if "/build 1" not in finding["message"]]
+    run_as_printed(wheelfix, fix)
+    assert dynamic(tmp_path / "wheelhouse" / wheel.name, EXT).entries == ["$ORIGIN", "/build 1/lib"]
 
 
 # The terminal
@@ -653,7 +670,7 @@ def test_the_output_does_not_depend_on_the_threads_or_the_locale(
     site = stage.site(*wheels)
     locales = tmp_path / "locales"
     locales.mkdir()
-    # In Turkish the capital of i is not I, and the decimal mark is a comma.
+    # In Turkish the capital of i is not I. Its definition comes with Debian's `locales` package.
     definition = ["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", locales / "tr_TR"]
     turkish = (
         {"LOCPATH": locales, "LC_ALL": "tr_TR"}

@@ -261,13 +261,14 @@ def test_onnxruntime_is_known_to_crash_without_a_driver(stage, driver):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_ctranslate2_stops_asking_for_an_executable_stack(stage, way):
-    wheels = frameworks.ctranslate2(stage)
+    wheels = frameworks.ctranslate2(stage, stack="execstack")
     split = stage.install(*wheels)
     code = (
         "import ctranslate2._ext\n"
         "print(*[row.split()[1] for row in open('/proc/self/maps') if '[stack]' in row])"
     )
-    assert ("executable-stack", "") in unfixed(repair(stage, way, split, wheels[:1]))
+    # From glibc 2.41 on this is an error, and the import is refused.
+    repair(stage, way, split, wheels[:1], "--ignore", "executable-stack")
     before = split.run(code)
     assert before.stdout == "rwxp\n" or "cannot enable executable stack" in before.stderr
     repair(stage, way, split, wheels[:1], "--clear-execstack")

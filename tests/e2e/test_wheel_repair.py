@@ -219,6 +219,14 @@ def test_a_wheel_whose_own_files_go_to_both_halves(stage):
     assert split.run(IMPORT).succeeded() == "2"
 
 
+def test_a_way_to_the_prefixs_lib_that_works_only_from_under_lib(stage):
+    wheel = stage.app(ext(LEAF, rpath="$ORIGIN/../../.."), under(".data/data/lib", LEAF))
+    split = stage.install(wheel)
+    split.run(IMPORT).failed("libleaf.so.1")
+    split.install(stage.repaired(wheel))
+    assert split.run(IMPORT).succeeded() == "2"
+
+
 def test_a_twin_climbs_as_far_as_its_file_is_deep(stage):
     module = ext(CUBLAS, rpath=f"$ORIGIN/../../../{CUBLAS_FOLDER}")
     members = {"app/a/b/_ext.so": module, "_ext.so": ext(CUBLAS, rpath=f"$ORIGIN/{CUBLAS_FOLDER}")}
