@@ -18,9 +18,9 @@ struct products {
 };
 
 /* Makes every product, and parses each result again to verify it. A file that the editor refuses
- * gets a `refusal`; only a failed read is an error. `alias_tag` may be PATH_TAG_NONE. */
-bool products_make(struct products *products, struct scene *scene, enum path_tag alias_tag,
-                   const struct workers *workers, struct error *err);
+ * gets a `refusal`; only a failed read is an error.  */
+bool products_make(struct products *products, struct scene *scene, const struct workers *workers,
+                   struct error *err);
 
 void products_release(struct products *products);
 

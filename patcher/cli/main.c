@@ -118,7 +118,7 @@ static void report(struct invocation *self)
 {
     const struct options *options = &self->options;
     struct printer printer = {stdout, wants_colour(options->colour), options->verbosity,
-                              &self->arena};
+                              options->strict, &self->arena};
 
     if (options->json)
         report_as_json(stdout, &self->outcomes, options->tree, options->dry_run);

@@ -56,7 +56,7 @@ static const struct option_spec OPTIONS[] = {
     {"ignore", OPTION_IGNORE, EVERY, "CODE[:GLOB]", "drop a kind of finding (*)"},
     {"alias", OPTION_ALIAS, REPAIR, "NAME=TARGET", "add an alias that the rules would not (*)"},
     {"add-path", OPTION_ADD_PATH, REPAIR, "GLOB=DIR", "lead files to DIR under site-packages (*)"},
-    {"drop-path", OPTION_DROP_PATH, REPAIR, "GLOB", "remove search-path entries; '' for empty (*)"},
+    {"drop-path", OPTION_DROP_PATH, REPAIR, "GLOB", "remove matching search-path entries (*)"},
     {"path-tag", OPTION_PATH_TAG, REPAIR, "TAG", "auto (default), runpath or rpath"},
     {"keep-purelib", OPTION_KEEP_PURELIB, REPAIR | CHECK, NULL, "leave Root-Is-Purelib as it is"},
     {"clear-execstack", OPTION_CLEAR_EXECSTACK, REPAIR, NULL,
@@ -338,8 +338,13 @@ static const char *retype_subjects(const struct options *options, struct arena *
                   arena_printf(arena, "--python %s", shell_quote(arena, options->python)));
     LIST_EACH (path, &options->alongside)
         LIST_PUSH(arena, &words, arena_printf(arena, "--with %s", shell_quote(arena, *path)));
-    LIST_EACH (path, &options->targets)
-        LIST_PUSH(arena, &words, shell_quote(arena, *path));
+    LIST_EACH (path, &options->targets) {
+        bool is_ambiguous =
+            **path == '-'
+            || find_word(*path, COMMANDS, ARRAY_COUNT(COMMANDS)) < ARRAY_COUNT(COMMANDS);
+        LIST_PUSH(arena, &words,
+                  shell_quote(arena, is_ambiguous ? arena_printf(arena, "./%s", *path) : *path));
+    }
     return strings_join(arena, &words, " ");
 }
 

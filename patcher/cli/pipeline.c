@@ -37,11 +37,7 @@ static bool diagnose(struct job *job, struct error *err)
         .scene = &job->scene, .catalog = pipeline->catalog, .host = job->wheel ? NULL : &job->host};
     diagnosis_release(&job->diagnosis);
     diagnosis_run(&job->diagnosis, &job->loader, rules);
-    LIST_EACH (trial, &job->diagnosis.trials)
-        if ((*trial)->process.too_deep)
-            return error_set(err, "%s: its dependencies are nested deeper than the limit of %d",
-                             (*trial)->process.root->binary->name, DEPENDENCY_DEPTH_LIMIT);
-    return true;
+    return diagnosis_is_complete(&job->diagnosis, err);
 }
 
 static bool note_refusals(struct job *job)
@@ -66,8 +62,7 @@ static bool prepare_repair(struct job *job, struct error *err)
         job->findings = (struct findings){0};
         if (!diagnose(job, err)
             || !plan_make(&job->loader, rules, &job->diagnosis, &job->findings, err)
-            || !products_make(&job->products, &job->scene, rules->path_tag,
-                              job->pipeline->delivery.workers, err))
+            || !products_make(&job->products, &job->scene, job->pipeline->delivery.workers, err))
             return false;
     } while (note_refusals(job));
     return true;

@@ -86,6 +86,15 @@ void diagnosis_run(struct diagnosis *diagnosis, struct loader *loader, const str
     advice_write_installs(scene, rules, &diagnosis->findings);
 }
 
+bool diagnosis_is_complete(const struct diagnosis *diagnosis, struct error *err)
+{
+    LIST_EACH (trial, &diagnosis->trials)
+        if ((*trial)->process.too_deep)
+            return error_set(err, "%s: its dependencies are nested deeper than the limit of %d",
+                             (*trial)->process.root->binary->name, DEPENDENCY_DEPTH_LIMIT);
+    return true;
+}
+
 void diagnosis_release(struct diagnosis *diagnosis)
 {
     arena_release(&diagnosis->arena);

@@ -27,6 +27,9 @@ struct diagnosis {
 
 void diagnosis_run(struct diagnosis *diagnosis, struct loader *loader, const struct rules *rules);
 
+/* Fails, naming the file, if a chain of dependencies was too deep to follow. */
+bool diagnosis_is_complete(const struct diagnosis *diagnosis, struct error *err);
+
 /* Safe on a zeroed struct. The findings stay valid. */
 void diagnosis_release(struct diagnosis *diagnosis);
 

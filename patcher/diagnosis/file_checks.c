@@ -53,13 +53,24 @@ static void check_stack(struct examiner *examiner, struct object *object)
             .fix = advice_repair(examiner->scene, examiner->rules, object, "--clear-execstack")});
 }
 
+/* A pattern that matches `text` and nothing else. */
+static const char *pattern_for(struct arena *arena, const char *text)
+{
+    char *pattern = arena_alloc(arena, strlen(text) + 1, 2);
+    for (char *end = pattern; *text; *end++ = *text++)
+        if (strchr("[*?\\", *text))
+            *end++ = '\\';
+    return pattern;
+}
+
 static void check_entry(struct examiner *examiner, struct object *object, const char *entry)
 {
     if (entry[0] == '$')
         return;
     bool is_absolute = entry[0] == '/';
     const char *option =
-        arena_printf(examiner->arena, "--drop-path %s", shell_quote(examiner->arena, entry));
+        arena_printf(examiner->arena, "--drop-path %s",
+                     shell_quote(examiner->arena, pattern_for(examiner->arena, entry)));
     struct finding finding = {
         .code = is_absolute ? CODE_ABSOLUTE_PATH_ENTRY : CODE_EMPTY_PATH_ENTRY,
         .severity = is_absolute && !examiner->scene->wheel ? SEVERITY_NOTE : SEVERITY_WARNING,

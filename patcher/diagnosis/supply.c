@@ -1,5 +1,7 @@
 #include "patcher/diagnosis/supply.h"
 
+#include <limits.h>
+
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/inventory/library_name.h"
@@ -57,7 +59,7 @@ static enum standing standing_of(struct loader *loader, struct object *requester
     if (facts->kind != OBJECT_LIBRARY || binary_is_same(candidate->binary, requester->binary)
         || !architecture_compatible(&facts->architecture, &requester->binary->facts.architecture)
         || !packages_can_meet(ours, theirs) || text_ends(candidate->folder, "/stubs")
-        || text_ends(candidate->folder, "/" ALIAS_FOLDER)
+        || text_starts(path_name(candidate->folder), ALIAS_FOLDER)
         || (facts->soname && catalog_roles(loader->catalog, facts->soname) & ROLE_DRIVER)
         || cuda_majors_clash(loader, requester, candidate))
         return STANDING_NONE;
@@ -200,9 +202,14 @@ struct supply supply_find_file(struct loader *loader, struct object *requester, 
     return supply.kind ? supply : from_promises(promises_of(loader, requester, name), SUPPLY_FILE);
 }
 
+static bool could_name_a_file(const char *name)
+{
+    return name[strspn(name, ".")] && !strchr(name, '/') && strlen(name) <= NAME_MAX;
+}
+
 struct supply supply_find(struct loader *loader, struct object *requester, const char *name)
 {
-    if (!requester->package || strchr(name, '/')
+    if (!requester->package || !could_name_a_file(name)
         || catalog_roles(loader->catalog, name) & ROLE_DRIVER)
         return (struct supply){0};
     const char *driver = catalog_driver_meant_by(loader->catalog, name);

@@ -4,7 +4,7 @@
 
 #include "patcher/loader/loader.h"
 
-/* The subfolder for aliases that must not lie where a linker would see them. */
+/* Starts the name of a subfolder for aliases that only their users may see. */
 #define ALIAS_FOLDER "wheelfix-aliases"
 
 enum supply_kind {

@@ -126,7 +126,7 @@ struct object *scene_add(struct scene *scene, enum origin origin, struct binary 
     if (!binary->path && !scene->wheel)
         for (const char *folder = object->folder; !folder_exists(folder);
              folder = path_folder(arena, folder))
-            map_put(arena, &scene->real_folders, folder, folder);
+            strings_add_once(arena, &scene->planned_folders, folder);
     return object;
 }
 
@@ -141,13 +141,8 @@ void scene_truncate(struct scene *scene, size_t count)
     }
 }
 
-static const char *known_folder(struct scene *scene, const char *folder)
-{
-    const char *known = map_get(&scene->real_folders, folder);
-    return known == ABSENT ? NULL : known;
-}
-
-const char *scene_resolve_folder(struct scene *scene, const char *folder)
+/* NULL if it is not on the disk. */
+static const char *resolve_on_disk(struct scene *scene, const char *folder)
 {
     struct arena *arena = scene->arena;
     const char *real = map_get(&scene->real_folders, folder);
@@ -157,12 +152,25 @@ const char *scene_resolve_folder(struct scene *scene, const char *folder)
             real = ABSENT;
         map_put(arena, &scene->real_folders, arena_string(arena, folder), real);
     }
-    if (real != ABSENT)
+    return real == ABSENT ? NULL : real;
+}
+
+const char *scene_resolve_folder(struct scene *scene, const char *folder)
+{
+    const char *real = resolve_on_disk(scene, folder);
+    if (real || scene->planned_folders.count == 0)
         return real;
+    /* The kernel cannot walk into, or out of, a folder that is not there yet. */
     struct arena scratch = {0};
-    real = known_folder(scene, path_fold(&scratch, folder));
+    const char *folded = path_fold(&scratch, folder);
+    LIST_EACH (planned, &scene->planned_folders) {
+        if (text_equal(*planned, folded))
+            real = *planned;
+        else if (!real && path_inside(*planned, folder))
+            real = resolve_on_disk(scene, folded);
+    }
     arena_release(&scratch);
-    return real && !folder_exists(real) ? real : NULL;
+    return real;
 }
 
 static const void *read_host_file(struct scene *scene, const char *path)

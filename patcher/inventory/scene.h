@@ -76,6 +76,7 @@ struct scene {
     struct objects objects; /* those of targets in their order, then the ones added since */
     struct packages packages;
     struct map by_path, by_name, by_package_name, real_folders, host_files;
+    struct strings planned_folders; /* that hold objects, and are not on the disk */
 
     /* Only for an imagined scene. */
     struct target *wheel;

@@ -4,6 +4,8 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 
+enum { LARGEST_FORWARDER = 64 * 1024 };
+
 static bool exports_module_init(const char *file_name, struct source *source, struct arena *arena)
 {
     if (!text_ends(file_name, ".so"))
@@ -16,6 +18,17 @@ static bool exports_module_init(const char *file_name, struct source *source, st
     return false;
 }
 
+static bool is_forwarder(const struct binary *binary, struct source *source)
+{
+    uint64_t offset;
+    uint64_t size;
+    return source->size <= LARGEST_FORWARDER && binary->facts.needed.count == 1
+        && text_equal(binary->facts.soname, path_name(binary->name))
+        && object_find_section(source, ".dynamic", &offset, &size)
+        && !object_find_section(source, ".text", &offset, &size)
+        && !object_find_section(source, ".rodata", &offset, &size);
+}
+
 bool binary_read(struct binary *binary, struct source *source, struct arena *arena,
                  struct error *err)
 {
@@ -24,6 +37,7 @@ bool binary_read(struct binary *binary, struct source *source, struct arena *are
         binary->damage = arena_string(arena, err->message);
         return !source->broken;
     }
+    binary->is_forwarder = binary->target && is_forwarder(binary, source);
     binary->is_module = binary->target && binary->facts.kind == OBJECT_LIBRARY
                      && exports_module_init(path_name(binary->name), source, arena);
     return true;

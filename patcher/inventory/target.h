@@ -30,7 +30,8 @@ struct binary {
     const char *damage;     /* why it could not be parsed; `facts` is then zero */
     const char *uneditable; /* why the editor refused it, once that is known */
     struct object_facts facts;
-    bool is_module; /* a Python extension module */
+    bool is_forwarder; /* it has no code, and only stands for the one library that it needs */
+    bool is_module;    /* a Python extension module */
 
     const char *recorded_hash; /* in the owner's installed RECORD; NULL if that lacks the file */
     bool has_recorded_size;

@@ -50,6 +50,23 @@ bool entry_is_present(struct scene *scene, struct object *object, const char *en
     return present;
 }
 
+bool entry_leaves_wheel(const struct scene *scene, const struct object *object, const char *entry)
+{
+    struct arena *arena = scene->arena;
+    const char *way = way_of(arena, entry);
+    const char *rest =
+        way ? path_inside(scene->site, path_fold(arena, path_join(arena, object->folder, way)))
+            : NULL;
+    if (!rest || !*rest)
+        return false;
+    const char *top = arena_substring(arena, rest, strcspn(rest, "/"));
+    const struct wheel *wheel = &scene->wheel->wheel;
+    for (size_t i = 0; i < wheel->member_count; i++)
+        if (path_inside(top, wheel->members[i].installed_name))
+            return false;
+    return true;
+}
+
 /* The halves that the libraries of a folder inside site-packages may be installed to. */
 static unsigned halves_of_folder(struct loader *loader, const char *folder)
 {

@@ -12,6 +12,9 @@ const char *entry_between(const struct scene *scene, const char *from, const cha
 /* Whether the object has this entry, in any spelling. */
 bool entry_is_present(struct scene *scene, struct object *object, const char *entry);
 
+/* Whether it leads to a top-level folder of site-packages that the scene's wheel has no part in. */
+bool entry_leaves_wheel(const struct scene *scene, const struct object *object, const char *entry);
+
 /* The twins of one of the object's entries that it does not have yet. Empty on the host, and for
  * an entry that is a twin. With `assume_either`, the folder may be in either half whatever the
  * scene knows of it. */

@@ -84,7 +84,7 @@ static bool is_too_deep(const struct loaded *loaded)
     unsigned depth = 0;
     for (; loaded; loaded = loaded->parent)
         depth++;
-    return depth >= DEPENDENCY_DEPTH_LIMIT;
+    return depth > DEPENDENCY_DEPTH_LIMIT + 1; /* the root is not a dependency */
 }
 
 static struct loaded *admit(struct walk *walk, const struct link *link)

@@ -1,9 +1,7 @@
 #include "patcher/plan/edits.h"
 
-#include "patcher/base/path.h"
-#include "patcher/base/text.h"
-#include "patcher/inventory/library_name.h"
 #include "patcher/loader/entries.h"
+#include "patcher/plan/aliases.h"
 
 static void append_entry(struct arena *arena, struct linkage *linkage, const char *entry)
 {
@@ -36,63 +34,6 @@ bool edit_add_entry(struct loader *loader, const struct rules *rules, struct obj
     return true;
 }
 
-static bool is_name_taken(const struct scene *scene, const char *path, const char *name)
-{
-    struct stat status;
-    if (!scene->wheel)
-        return lstat(path, &status) == 0; /* a dangling link, which the loader passes over */
-    const struct wheel *wheel = &scene->wheel->wheel;
-    for (size_t i = 0; i < wheel->member_count; i++)
-        if (path_inside(name, wheel->members[i].name))
-            return true;
-    return false;
-}
-
-struct object *edit_add_alias(struct loader *loader, struct object *anchor, bool beside,
-                              const char *name, const struct supply *supply)
-{
-    struct scene *scene = loader->scene;
-    struct arena *arena = scene->arena;
-    const char *place = beside ? name : path_join(arena, ALIAS_FOLDER, name);
-    const char *path = path_join(arena, anchor->folder, place);
-    const char *folder = path_folder(arena, path);
-    struct object *existing = scene_find(scene, folder, name);
-    if (existing)
-        return existing->package == anchor->package
-                    && text_equal(existing->binary->facts.soname, name)
-                 ? existing
-                 : NULL;
-
-    const char *file =
-        path_fold(arena, path_join(arena, path_folder(arena, anchor->binary->name), place));
-    if (is_name_taken(scene, path, file))
-        return NULL;
-
-    const struct object *real = supply->providers.count ? supply->providers.items[0] : NULL;
-    struct binary *binary = ARENA_NEW(arena, struct binary);
-    *binary = (struct binary){.target = anchor->binary->target,
-                              .owner = anchor->binary->owner,
-                              .name = file,
-                              .is_planned = true,
-                              .facts = {.architecture = anchor->binary->facts.architecture,
-                                        .kind = OBJECT_LIBRARY,
-                                        .soname = name}};
-    LIST_PUSH(arena, &binary->facts.needed, real ? real->name : supply->host_name);
-    if (real)
-        binary->facts.version_definitions = real->binary->facts.version_definitions;
-
-    struct object *alias = scene_add(scene, ORIGIN_ALIAS, binary, path);
-    alias->halves = anchor->halves;
-    LIST_EACH (provider, &supply->providers) {
-        const char *entry = entry_between(scene, folder, (*provider)->folder);
-        if (entry) {
-            append_entry(arena, &alias->linkage, entry);
-            alias->linkage.tag = PATH_TAG_RPATH;
-        }
-    }
-    return alias;
-}
-
 static bool lead_to(struct loader *loader, const struct rules *rules, struct object *file,
                     const struct object *library)
 {
@@ -103,22 +44,10 @@ static bool lead_to(struct loader *loader, const struct rules *rules, struct obj
 static bool lead_to_alias(struct loader *loader, const struct rules *rules,
                           const struct remedy *remedy)
 {
-    /* An unversioned alias would be picked up by `-l`, and it has no symbols to link against. */
-    struct object *real = remedy->supply.providers.count ? remedy->supply.providers.items[0] : NULL;
-    struct object *anchor = remedy->file;
-    bool beside = false;
-    if (real && real->package == anchor->package && library_name_version(remedy->name)
-        && rules_allow_change(rules, loader->scene, real)) {
-        anchor = real;
-        beside = true;
-    }
     size_t before = loader->scene->objects.count;
     const struct object *alias =
-        edit_add_alias(loader, anchor, beside, remedy->name, &remedy->supply);
-    if (!alias && beside)
-        alias = edit_add_alias(loader, remedy->file, false, remedy->name, &remedy->supply);
-    return (alias && lead_to(loader, rules, remedy->file, alias))
-        || loader->scene->objects.count > before;
+        alias_add_for(loader, rules, remedy->file, remedy->name, &remedy->supply);
+    return lead_to(loader, rules, remedy->file, alias) || loader->scene->objects.count > before;
 }
 
 bool edit_apply_remedy(struct loader *loader, const struct rules *rules,
@@ -151,14 +80,27 @@ bool edit_add_twins(struct loader *loader, const struct rules *rules)
             continue;
         struct strings entries = file->linkage.entries;
         LIST_EACH (entry, &entries) {
-            bool was_asked_for = strings_contain(&file->linkage.asked_for, *entry);
-            struct strings twins = entry_missing_twins(loader, file, *entry, was_asked_for);
+            /* A wheel that moves may leave behind a neighbour of which nothing is known. */
+            bool assume_either = strings_contain(&file->linkage.asked_for, *entry)
+                              || (scene->made_platlib && entry_leaves_wheel(scene, file, *entry));
+            struct strings twins = entry_missing_twins(loader, file, *entry, assume_either);
             LIST_EACH (twin, &twins)
                 append_entry(scene->arena, &file->linkage, *twin);
             changed |= twins.count > 0;
         }
     }
     return changed;
+}
+
+void edit_forget_reorderings(struct scene *scene)
+{
+    LIST_EACH (item, &scene->objects) {
+        struct linkage *now = &(*item)->linkage;
+        const struct strings *before = &(*item)->original.entries;
+        if ((*item)->origin == ORIGIN_TARGET && now->entries.count == before->count
+            && strings_without(scene->arena, before, &now->entries).count == 0)
+            now->entries = *before;
+    }
 }
 
 void edit_make_platlib(struct scene *scene)

@@ -195,8 +195,9 @@ bool plan_make(struct loader *loader, const struct rules *rules, const struct di
         diagnosis_run(&requested, loader, rules);
         self.baseline = &requested;
     }
-    bool ok = repair_without_harm(&self, err);
+    bool ok = repair_without_harm(&self, err) && diagnosis_is_complete(current(&self), err);
     if (ok) {
+        edit_forget_reorderings(self.scene);
         comment_on_twins(&self);
         collect_findings(&self, before, findings);
     }

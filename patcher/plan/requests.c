@@ -3,13 +3,14 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/loader/entries.h"
+#include "patcher/plan/aliases.h"
 #include "patcher/plan/edits.h"
 
 struct requests {
     struct loader *loader;
     struct scene *scene;
     const struct rules *rules;
-    struct objects files; /* those that may be changed */
+    struct objects files; /* those that may be changed, apart from the aliases of an earlier run */
     struct findings *findings;
 };
 
@@ -152,7 +153,7 @@ static void add_alias(struct requests *self, const struct assignment *request)
     struct supply supply = {.kind = SUPPLY_ALIAS, .providers = {&real, 1, 1}};
     if (!real || !rules_allow_change(self->rules, self->scene, real))
         report_unused(self, "--alias", request, "no file wants the name, and none is the target");
-    else if (!edit_add_alias(self->loader, real, true, name, &supply))
+    else if (!alias_add_beside(self->scene, name, &supply))
         report_unused(self, "--alias", request, "another file has that name");
 }
 
@@ -162,7 +163,8 @@ bool requests_apply(struct loader *loader, const struct rules *rules, struct fin
     struct requests self = {.loader = loader, .scene = scene, .rules = rules, .findings = findings};
     size_t count = scene->objects.count;
     LIST_EACH (object, &scene->objects)
-        if (!(*object)->link_to && rules_allow_change(rules, scene, *object))
+        if (!(*object)->link_to && !(*object)->binary->is_forwarder
+            && rules_allow_change(rules, scene, *object))
             LIST_PUSH(scene->arena, &self.files, *object);
 
     LIST_EACH (file, &self.files)

@@ -165,7 +165,9 @@ bool findings_print_open(const struct printer *printer, const struct findings *f
         enum severity severity = group->first->severity;
         bool fits = severity == SEVERITY_WARNING && printer->verbosity == VERBOSITY_NORMAL
                  && used + lines_in_full(group) + lines_to_reserve(&groups, next + 1) <= lines;
-        if (severity != SEVERITY_ERROR && printer->verbosity != VERBOSITY_FULL && !fits)
+        bool fails =
+            severity == SEVERITY_ERROR || (printer->strict && severity == SEVERITY_WARNING);
+        if (!fails && printer->verbosity != VERBOSITY_FULL && !fits)
             break;
         print_in_full(printer, group);
         used += lines_in_full(group);

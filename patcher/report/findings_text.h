@@ -5,9 +5,9 @@
 #include "patcher/diagnosis/finding.h"
 #include "patcher/report/printer.h"
 
-/* Prints the sorted findings that are not fixed. Errors are always told in full. The rest are too
- * while all of it fits in `lines`, then shrink to a line each, then are left out. Returns whether
- * anything was shortened. */
+/* Prints the sorted findings that are not fixed. What fails the run is always told in full. The
+ * rest are too while all of it fits in `lines`, then shrink to a line each, then are left out.
+ * Returns whether anything was shortened. */
 bool findings_print_open(const struct printer *printer, const struct findings *findings,
                          size_t lines);
 

@@ -14,6 +14,7 @@ struct printer {
     FILE *stream;
     bool colour;
     enum verbosity verbosity;
+    bool strict; /* warnings fail, so even a quiet report has them */
     struct arena *arena;
 };
 
