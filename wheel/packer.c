@@ -244,15 +244,27 @@ static bool check_and_set_times(int fd, const struct archive *written, const str
     return true;
 }
 
+static bool explain_unreadable(const struct feed *feeds, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct stream *stream = feeds[i].parcel->stream;
+        if (stream && (stream->size == UINT32_MAX || stream->packed_size == UINT32_MAX))
+            return error_set(err,
+                             "%s: a member of exactly 4294967295 bytes needs libzip 1.10 or newer",
+                             feeds[i].parcel->name);
+    }
+    return error_prefix(err, "the new archive does not read back");
+}
+
 static bool read_back(const struct sink *sink, const struct feed *feeds, size_t count,
                       struct error *err)
 {
     struct archive written;
-    bool ok = (archive_read(&written, sink->fd, sink->size, err)
-               || error_prefix(err, "the new archive does not read back"))
-           && ((written.count == count && !written.irregular)
-               || error_set(err, "the new archive is not framed as it should be"))
-           && check_and_set_times(sink->fd, &written, feeds, err);
+    bool ok =
+        (archive_read(&written, sink->fd, sink->size, err) || explain_unreadable(feeds, count, err))
+        && ((written.count == count && !written.irregular)
+            || error_set(err, "the new archive is not framed as it should be"))
+        && check_and_set_times(sink->fd, &written, feeds, err);
     archive_release(&written);
     return ok;
 }

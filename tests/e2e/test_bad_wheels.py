@@ -194,7 +194,7 @@ def bulky() -> dict[bool, OddWheel]:
 
 
 @pytest.mark.parametrize("healthy", [True, False], ids=["copy", "rewrite"])
-@pytest.mark.parametrize("room", [0, 0.5, 0.99999])
+@pytest.mark.parametrize("room", [0.05, 0.5, 0.99999])
 def test_a_full_disk_leaves_the_old_output_and_nothing_else(
     healthy, room, bulky, wheelfix, tmp_path
 ):

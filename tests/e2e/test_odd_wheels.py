@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from odd_wheel import OddWheel, assert_sound, entries
+from odd_wheel import OddWheel, assert_sound, entries, left_in
 
 from fixtures.command import ROOT, Wheelfix
 from fixtures.environment import make_environment
@@ -405,7 +405,6 @@ def huge_wheel(folder: Path, name: str, size: int, method: int) -> Path:
     [
         pytest.param("_ext.so", 4_400_000_000, zlib.DEFLATED, id="patched member"),
         pytest.param("_ext.so", (1 << 32) - 100, zlib.DEFLATED, id="member that grows past it"),
-        pytest.param("weights", (1 << 32) - 1, zlib.DEFLATED, id="member of the marker's size"),
         pytest.param("weights", 4_400_000_000, STORED, id="archive"),
     ],
 )
@@ -416,3 +415,14 @@ def test_over_4_gib(name, size, method, wheelfix, tmp_path):
     output = tmp_path / report.outputs[0]
     assert_sound(output)
     assert entries(output)[f"pkg/{name}"].file_size >= size
+
+
+@pytest.mark.large
+def test_the_one_size_that_old_libzip_gets_wrong_is_never_written_wrongly(wheelfix, tmp_path):
+    wheel = huge_wheel(tmp_path, "weights", (1 << 32) - 1, zlib.DEFLATED)
+    report = wheelfix(wheel)
+    if report.code == 0:
+        assert_sound(tmp_path / "wheelhouse" / wheel.name)
+    else:
+        report.failed("pkg/weights: a member of exactly 4294967295 bytes needs libzip 1.10")
+        assert left_in(tmp_path / "wheelhouse") == []
