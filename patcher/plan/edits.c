@@ -9,13 +9,27 @@ static void append_entry(struct arena *arena, struct linkage *linkage, const cha
     LIST_PUSH(arena, &linkage->entries, entry);
 }
 
-/* DT_RUNPATH is the better default, but it hides every inherited DT_RPATH, and one of those may be
- * what supplies a library that the file's own entries do not reach. */
-static enum path_tag tag_for_untagged(struct loader *loader, struct object *file)
+static bool reaches_all_it_wants(struct loader *loader, struct object *file)
 {
     LIST_EACH (name, &file->binary->facts.needed)
         if (!(catalog_roles(loader->catalog, *name) & ROLE_C_LIBRARY)
             && !search_own_path(loader, file, *name))
+            return false;
+    LIST_EACH (opening, openings_of(loader, file)) {
+        const char *name = opening->names.items[0];
+        if (!(catalog_roles(loader->catalog, name) & (ROLE_C_LIBRARY | ROLE_DRIVER))
+            && !search_own_path(loader, file, name))
+            return false;
+    }
+    return true;
+}
+
+/* DT_RUNPATH is the better default, but it hides every inherited DT_RPATH, and one of those may be
+ * what supplies a library that the file's own entries do not reach. A link has its own $ORIGIN. */
+static enum path_tag tag_for_untagged(struct loader *loader, struct object *real)
+{
+    LIST_EACH (object, &loader->scene->objects)
+        if (object_real(*object) == real && !reaches_all_it_wants(loader, *object))
             return PATH_TAG_RPATH;
     return PATH_TAG_RUNPATH;
 }
@@ -28,7 +42,7 @@ bool edit_add_entry(struct loader *loader, const struct rules *rules, struct obj
     struct object *real = object_real(file);
     append_entry(loader->scene->arena, &real->linkage, entry);
     if (real->original.tag == PATH_TAG_NONE && !real->linkage.must_be_rpath)
-        real->linkage.tag = rules->path_tag ? rules->path_tag : tag_for_untagged(loader, file);
+        real->linkage.tag = rules->path_tag ? rules->path_tag : tag_for_untagged(loader, real);
     if (real->linkage.tag == PATH_TAG_NONE) /* --drop-path had emptied it */
         real->linkage.tag = rules->path_tag ? rules->path_tag : real->original.tag;
     return true;

@@ -10,10 +10,13 @@ struct planner {
     struct loader *loader;
     struct scene *scene;
     const struct rules *rules;
-    const struct diagnosis *baseline; /* of the scene with the user's own requests applied */
+    const struct diagnosis *baseline; /* of the scene before the attempt */
+    struct diagnosis own_baseline;    /* once `baseline` is not the caller's */
     struct diagnosis latest;          /* of the scene as it is, once that differs */
     bool has_latest;
     struct findings met;      /* in any diagnosis of this attempt */
+    struct findings settled;  /* those met in the attempts that were kept */
+    struct findings refusals; /* of the edits that did harm */
     struct findings comments; /* on the plan itself */
 
     bool *frozen; /* by object index: its edit did harm */
@@ -89,10 +92,10 @@ static void freeze(struct planner *self, const struct harm *harm)
                               harm->after ? advice_place(scene, harm->after) : "nothing"),
         .fix = "if that is what you want, ask for the entry with --add-path"};
     LIST_PUSH(scene->arena, &finding.files, harm->culprit->binary->name);
-    comment(self, finding);
+    rules_report(self->rules, &self->refusals, finding, scene->arena);
 }
 
-static bool repair_without_harm(struct planner *self, struct error *err)
+static bool attempt_without_harm(struct planner *self, struct error *err)
 {
     struct scene *scene = self->scene;
     size_t count = scene->objects.count;
@@ -114,6 +117,29 @@ static bool repair_without_harm(struct planner *self, struct error *err)
         self->met = (struct findings){0};
     }
     return true;
+}
+
+static void start_from_here(struct planner *self)
+{
+    diagnosis_release(&self->own_baseline);
+    diagnosis_run(&self->own_baseline, self->loader, self->rules);
+    self->baseline = &self->own_baseline;
+    self->has_latest = false;
+}
+
+/* An edit may have been harmful only while the others were missing. Trying it again now leaves
+ * nothing for a second run to do. */
+static bool repair_without_harm(struct planner *self, struct error *err)
+{
+    for (;;) {
+        self->refusals = (struct findings){0};
+        if (!attempt_without_harm(self, err))
+            return false;
+        add_all(&self->settled, &self->met, self->scene->arena);
+        if (!self->has_latest || self->refusals.count == 0)
+            return true;
+        start_from_here(self);
+    }
 }
 
 static bool settle_wheel_metadata(struct planner *self)
@@ -170,7 +196,7 @@ static void collect_findings(struct planner *self, const struct diagnosis *befor
     add_all(findings, &current(self)->findings, arena);
     struct findings earlier = {0};
     add_all(&earlier, &before->findings, arena);
-    add_all(&earlier, &self->met, arena);
+    add_all(&earlier, &self->settled, arena);
     LIST_EACH (item, &earlier) {
         struct finding cured = **item;
         const struct finding *left = findings_find(&current(self)->findings, &cured);
@@ -180,6 +206,7 @@ static void collect_findings(struct planner *self, const struct diagnosis *befor
         if (cured.severity != SEVERITY_NOTE && (!left || cured.files.count))
             findings_add(findings, &cured, arena);
     }
+    add_all(findings, &self->refusals, arena);
     add_all(findings, &self->comments, arena);
 }
 
@@ -190,11 +217,8 @@ bool plan_make(struct loader *loader, const struct rules *rules, const struct di
         .loader = loader, .scene = loader->scene, .rules = rules, .baseline = before};
     bool changed = self.scene->wheel && settle_wheel_metadata(&self);
     changed |= requests_apply(loader, rules, &self.comments);
-    struct diagnosis requested = {0};
-    if (changed) {
-        diagnosis_run(&requested, loader, rules);
-        self.baseline = &requested;
-    }
+    if (changed)
+        start_from_here(&self);
     bool ok = repair_without_harm(&self, err) && diagnosis_is_complete(current(&self), err);
     if (ok) {
         edit_forget_reorderings(self.scene);
@@ -202,6 +226,6 @@ bool plan_make(struct loader *loader, const struct rules *rules, const struct di
         collect_findings(&self, before, findings);
     }
     diagnosis_release(&self.latest);
-    diagnosis_release(&requested);
+    diagnosis_release(&self.own_baseline);
     return ok;
 }
