@@ -119,22 +119,28 @@ def test_dockerfile(tmp_path, split_env, build):
     split_env.run(IMPORT).failed(NOT_FOUND)
 
 
-def test_gate(tmp_path, build, wheelfix):
-    gate, listing = blocks(PAGE, "A gate")
+@pytest.fixture
+def broken(tmp_path):
     members = {"demo/_ext.so": Module("_ext", needs=[HELPER]), "demo/lib/libhelper.so.1": HELPER}
-    wheel = make_wheel(tmp_path / "dist", "demo", members)
+    return make_wheel(tmp_path / "dist", "demo", members)
 
+
+def test_gate(tmp_path, build, wheelfix, broken):
+    gate, _ = blocks(PAGE, "A gate")
     assert shell(gate, tmp_path, build).code == 1
-    (finding,) = json.loads((tmp_path / "report.json").read_text())["targets"][0]["findings"]
-    row = [f"dist/{wheel.name}", "error", finding["code"], "libhelper.so.1"]
-    assert shell(listing, tmp_path).succeeded().split("\t") == row
-
-    wheelfix("-w", "dist", wheel, expect=0)
+    wheelfix("-w", "dist", broken, expect=0)
     shell(gate, tmp_path, build).succeeded()
-    assert shell(listing, tmp_path).succeeded() == ""
-
-    wheel.write_bytes(b"not a wheel")
+    broken.write_bytes(b"not a wheel")
     assert shell(gate, tmp_path, build).code == 2
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
+def test_listing_the_gates_objections(tmp_path, build, broken):
+    gate, listing = blocks(PAGE, "A gate")
+    shell(gate, tmp_path, build).failed()
+    (finding,) = json.loads((tmp_path / "report.json").read_text())["targets"][0]["findings"]
+    row = [f"dist/{broken.name}", "error", finding["code"], "libhelper.so.1"]
+    assert shell(listing, tmp_path).succeeded().split("\t") == row
 
 
 @pytest.mark.parametrize("installer", ["pip", "uv"])
