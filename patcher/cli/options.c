@@ -80,7 +80,7 @@ void options_print_help(FILE *stream)
 {
     fputs("Make the libraries in Python wheels and environments find each other.\n\n"
           "Usage:\n"
-          "  wheelfix [repair] [OPTIONS] TARGET...   repair wheels, or environments in place\n"
+          "  wheelfix [repair] [OPTIONS] TARGET...   repair wheels or environments\n"
           "  wheelfix check    [OPTIONS] TARGET...   say what will not load, and what to do\n"
           "  wheelfix undo     [OPTIONS] TARGET...   restore what was repaired in place\n\n"
           "A TARGET is a wheel, a site-packages folder, an environment's prefix, a folder\n"

@@ -102,6 +102,21 @@ static void warn_of_signatures(struct job *job)
                      job->pipeline->arena);
 }
 
+/* A build that made no wheel should not pass for one that needs no repair. */
+static void warn_if_empty(const struct pipeline *pipeline, struct outcome *outcome)
+{
+    if (outcome->target->type == TARGET_FOLDER && outcome->target->binaries.count == 0)
+        rules_report(
+            &pipeline->options->rules, &outcome->findings,
+            (struct finding){
+                .code = CODE_EMPTY_TARGET,
+                .severity = SEVERITY_WARNING,
+                .target = outcome->target,
+                .cause = "the folder has no wheel, no site folder and no ELF file of its own",
+                .fix = "check the path"},
+            pipeline->arena);
+}
+
 static void deliver(struct job *job, struct outcome *outcome)
 {
     const struct pipeline *pipeline = job->pipeline;
@@ -135,6 +150,7 @@ static void run_job(const struct pipeline *pipeline, struct target *wheel)
     LIST_EACH (outcome, pipeline->outcomes) {
         if (!concerns(&job, outcome))
             continue;
+        warn_if_empty(pipeline, outcome);
         if (!ok)
             outcome_fail(outcome, arena_printf(arena, "%s: %s", outcome->target->path, err.message),
                          arena);

@@ -40,6 +40,7 @@
     X(UNREADABLE_FILE, "unreadable-file")                                                          \
     X(STALE_RECORD, "stale-record")                                                                \
     X(SIGNATURE_DROPPED, "signature-dropped")                                                      \
+    X(EMPTY_TARGET, "empty-target")                                                                \
     X(UNUSED_OPTION, "unused-option")                                                              \
     X(CHANGED_SINCE_REPAIR, "changed-since-repair")                                                \
     X(NO_DRIVER, "no-driver")                                                                      \

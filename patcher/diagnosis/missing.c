@@ -95,8 +95,11 @@ static bool explain_supplied(const struct inquiry *inquiry)
         return true;
     }
     finding.code = supply.kind == SUPPLY_ALIAS ? CODE_OTHER_NAME : CODE_OFF_PATH;
-    finding.cause = promise ? "another wheel installs it, but no search path leads there"
-                            : "installed, but no search path leads to it";
+    bool is_in_a_wheel = !examiner->scene->wheel && supply.providers.count
+                      && !supply.providers.items[0]->binary->path;
+    finding.cause = promise || is_in_a_wheel
+                      ? "another wheel installs it, but no search path leads there"
+                      : "installed, but no search path leads to it";
     if (supply.kind == SUPPLY_ALIAS)
         finding.cause = "exists only under another name";
     if (supply.host_name) {

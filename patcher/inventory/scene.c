@@ -215,7 +215,7 @@ bool scene_judges(const struct scene *scene, const struct object *object)
     const struct target *target = object->binary->target;
     if (scene->wheel)
         return target == scene->wheel;
-    return target && !target->context_only;
+    return target && target->root && !target->context_only;
 }
 
 bool packages_can_meet(const struct package *a, const struct package *b)

@@ -86,7 +86,7 @@ struct scene {
     bool made_platlib, record_renewed; /* by the plan */
 };
 
-/* The installed targets on this host. Wheels given as context lie in the first site folder. */
+/* The installed targets on this host. Wheels lie where they would go in the first site folder. */
 void scene_of_host(struct scene *scene, const struct targets *targets, struct arena *arena);
 
 /* `wheel`, with every other target that could be installed beside it. */

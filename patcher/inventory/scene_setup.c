@@ -114,14 +114,14 @@ void scene_of_wheel(struct scene *scene, struct target *wheel, const struct targ
     install_companions(scene, &companions, false);
 }
 
-static void install_context_wheels(struct scene *scene, const struct targets *targets)
+static void install_wheels(struct scene *scene, const struct targets *targets)
 {
     const struct target *site = NULL;
     LIST_EACH (target, targets)
         if (!site && (*target)->type == TARGET_SITE)
             site = *target;
     LIST_EACH (target, targets) {
-        if (!site || (*target)->type != TARGET_WHEEL || !(*target)->context_only)
+        if (!site || (*target)->type != TARGET_WHEEL)
             continue;
         const char *root = site->root;
         const char *half = (*target)->wheel.purelib == PURELIB_TRUE ? "lib" : "lib64";
@@ -149,5 +149,5 @@ void scene_of_host(struct scene *scene, const struct targets *targets, struct ar
     LIST_EACH (object, &scene->objects)
         if ((*object)->binary->link_to)
             (*object)->link_to = map_get(&scene->by_path, (*object)->binary->link_to->path);
-    install_context_wheels(scene, targets);
+    install_wheels(scene, targets);
 }

@@ -24,7 +24,9 @@ static const struct link *find_again(const struct process *after, const struct l
 
 static struct object *if_edited(struct object *object)
 {
-    return object && object_path_is_edited(object_real(object)) ? object_real(object) : NULL;
+    object = object ? object_real(object) : NULL;
+    return object && object->origin == ORIGIN_TARGET && object_path_is_edited(object) ? object
+                                                                                      : NULL;
 }
 
 static struct object *find_culprit(const struct process *after, const struct link *link)
@@ -36,6 +38,9 @@ static struct object *find_culprit(const struct process *after, const struct lin
     struct object *culprit = if_edited(first->answer.path_owner);
     for (const struct loaded *above = first->requester; !culprit && above; above = above->parent)
         culprit = if_edited(above->object);
+    /* An edit elsewhere can change the order of loading, or which link to a file is met first. */
+    LIST_EACH (loaded, &after->loaded)
+        culprit = culprit ? culprit : if_edited((*loaded)->object);
     return culprit;
 }
 

@@ -384,6 +384,14 @@ def alias(stage):
     return stage.repair(stage.app(ext()), "--alias", "libnew.so=libtypo.so.1")
 
 
+@example("empty-target", "warning", "no wheel")
+def after_a_build_that_made_nothing(stage):
+    folder = stage.new_folder("dist")
+    folder.mkdir(exist_ok=True)
+    stage.wheelfix("--strict", folder, expect=1)
+    return stage.wheelfix("--json", folder, expect=0)
+
+
 @example("changed-since-repair", "warning", EXT)
 def at_undo(stage):
     site = stage.site(stage.app(ext(LEAF), under("app/lib", LEAF)))
