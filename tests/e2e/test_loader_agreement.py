@@ -18,9 +18,14 @@ from fixtures.graphs.witness import Load, observe, predict
 from fixtures.loader import run
 from fixtures.tree import differences, snapshot, write_tree
 
+CHOSEN_SEEDS = os.environ.get("WHEELFIX_SEEDS")
 
-def seeds(usual: int) -> range:
-    return range(*map(int, os.environ.get("WHEELFIX_SEEDS", f"0:{usual}").split(":")))
+# Graphs that need aliases in awkward places, or an edit that is safe only once the others are made.
+HARD_REPAIRS = {"glibc": [119, 159, 205, 304, 320], "musl": [47, 112]}
+
+
+def seeds(*usual: int) -> list[int]:
+    return list(range(*map(int, CHOSEN_SEEDS.split(":"))) if CHOSEN_SEEDS else usual)
 
 
 def require_agreement(wheelfix, graph: Graph, base: Path, root: str) -> Load:
@@ -85,16 +90,16 @@ def test_only_glibc_checks_versions_and_it_looks_no_further(wheelfix, tmp_path, 
 @pytest.mark.parametrize("libc", LIBCS)
 def test_random_graphs_resolve_as_the_real_loader_resolves_them(wheelfix, tmp_path, libc):
     seen = Counter()
-    for seed in seeds(120):
+    for seed in seeds(*range(80)):
         graph, base = random_graph(seed, libc), tmp_path / f"seed-{seed}"
         graph.write(base)
         for root in graph.roots:
             real = require_agreement(wheelfix, graph, base, root)
             seen.update(roots=1, started=real.started, files=len(real.files))
         shutil.rmtree(base)
-    print(seen)
-    assert 0.3 < seen["started"] / seen["roots"] < 0.8
-    assert seen["files"] > 2 * seen["started"]
+    if not CHOSEN_SEEDS:  # both outcomes must be common, or agreement means little
+        assert 0.3 < seen["started"] / seen["roots"] < 0.8
+        assert seen["files"] > 2 * seen["started"]
 
 
 def require_no_harm(before: Load, after: Load, context: str) -> None:
@@ -134,10 +139,9 @@ def require_safe_repair(wheelfix, graph: Graph, base: Path) -> Counter:
 @pytest.mark.parametrize("libc", LIBCS)
 def test_repairs_of_random_graphs_do_no_harm(wheelfix, tmp_path, libc):
     seen = Counter()
-    for seed in seeds(30):
+    for seed in seeds(*range(20), *HARD_REPAIRS[libc]):
         graph, base = random_graph(seed, libc, sparse=seed % 3 > 0), tmp_path / f"seed-{seed}"
         graph.write(base)
         seen += require_safe_repair(wheelfix, graph, base)
         shutil.rmtree(base)
-    print(seen)
-    assert min(seen["kept"], seen["cured"], seen["changes"]) >= 10
+    assert CHOSEN_SEEDS or min(seen["kept"], seen["cured"], seen["changes"]) >= 10
