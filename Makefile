@@ -108,7 +108,7 @@ test-unit: needs-test $(UNIT_TESTS) ## run the cmocka tests
 	done; [ -z "$$failed" ] || { echo "failed:$$failed"; exit 1; }
 
 test: test-programs test-unit $(VENV_READY) ## run the cmocka tests, then pytest (ARGS='-k alias')
-	$(PYTEST) $(ARGS)
+	$(PYTEST) $(addprefix --ignore=tests/,$(IGNORED)) $(ARGS)
 
 test-large: test-programs $(VENV_READY) ## run the tests that need gigabytes of disk or minutes
 	$(PYTEST) -m 'large and not real' $(ARGS)
@@ -123,18 +123,19 @@ bench: needs-bench $(BUILD)/wheelfix $(BUILD)/tests/tools/floor $(VENV_READY) ##
 SANITIZER_OPTIONS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	TSAN_OPTIONS=exitcode=99:halt_on_error=1
 SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
+# Takes a name, the sanitizers, and the Python tests in which they could find nothing.
 sanitized = $(SANITIZER_OPTIONS) WHEELFIX_SANITIZER=$1 $(MAKE) BUILD=$(BUILD)/$1 VENV=$(VENV) \
-	CFLAGS='$(SANITIZER_FLAGS) -fsanitize=$2' test
+	CFLAGS='$(SANITIZER_FLAGS) -fsanitize=$2' IGNORED='$3' test
 
 sanitize: ## run the tests under ASan with UBSan, then under TSan
 	$(MAKE) sanitize-address
 	$(MAKE) sanitize-thread
 
 sanitize-address:
-	+$(call sanitized,address,address -fsanitize=undefined)
+	+$(call sanitized,address,address -fsanitize=undefined,kit packaging scripts)
 
 sanitize-thread:
-	+$(call sanitized,thread,thread)
+	+$(call sanitized,thread,thread,kit packaging scripts elfedit)
 
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD := $(BUILD)/fuzz
