@@ -48,6 +48,21 @@ static bool read_timestamp(int64_t *timestamp, struct error *err)
     return (!*end && !errno) || error_set(err, "SOURCE_DATE_EPOCH is not a number: %s", text);
 }
 
+/* A bare word that names no file was probably meant as a command. */
+static void hint_at_command(const struct options *options, struct error *err)
+{
+    LIST_EACH (word, &options->targets) {
+        if (access(*word, F_OK) == 0)
+            continue;
+        const char *command = options_guess_command(*word);
+        if (command && !options->command_was_named)
+            error_format(err, "%s; did you mean `wheelfix %s`?", err->message, command);
+        else if (!options->command_was_named && !strpbrk(*word, "./"))
+            error_format(err, "%s; `wheelfix --help` lists the commands", err->message);
+        return;
+    }
+}
+
 static bool find_targets(struct invocation *self, struct error *err)
 {
     struct options *options = &self->options;
@@ -59,10 +74,7 @@ static bool find_targets(struct invocation *self, struct error *err)
     if (targets_classify(&self->targets, &options->targets, &options->alongside,
                          options->python ? &python : NULL, &self->arena, err))
         return true;
-    const char *first = options->targets.count ? options->targets.items[0] : "";
-    const char *command = options_guess_command(first);
-    if (command && !options->command_was_named && access(first, F_OK) != 0)
-        return error_set(err, "%s; did you mean `wheelfix %s`?", err->message, command);
+    hint_at_command(options, err);
     return false;
 }
 
@@ -83,11 +95,14 @@ static bool list_outcomes(struct invocation *self, struct error *err)
 
 static bool prepare(struct invocation *self, struct error *err)
 {
-    return catalog_load(&self->catalog, &self->arena, err) && read_timestamp(&self->timestamp, err)
-        && find_targets(self, err) && list_outcomes(self, err)
-        && (self->options.command != COMMAND_REPAIR
-            || destinations_assign(&self->outcomes, &self->targets, &self->options, &self->arena,
-                                   err));
+    struct options *options = &self->options;
+    if (!catalog_load(&self->catalog, &self->arena, err) || !read_timestamp(&self->timestamp, err)
+        || !find_targets(self, err) || !list_outcomes(self, err))
+        return false;
+    options->rules.arguments =
+        destinations_repair_arguments(&self->outcomes, options, &self->arena);
+    return options->command != COMMAND_REPAIR
+        || destinations_assign(&self->outcomes, &self->targets, options, &self->arena, err);
 }
 
 static void work(struct invocation *self)

@@ -281,6 +281,21 @@ static const struct option_spec *find_spec(int id)
     return NULL;
 }
 
+static bool shapes_repair(const struct option_spec *spec)
+{
+    return spec->id == OPTION_PYTHON || spec->id == OPTION_IGNORE
+        || (spec->commands & REPAIR && spec->commands != EVERY);
+}
+
+static void retype(struct options *options, const struct option_spec *spec, struct arena *arena)
+{
+    LIST_PUSH(arena, &options->retyped,
+              spec->id < OPTION_WITH ? arena_printf(arena, "-%c", spec->id)
+                                     : arena_printf(arena, "--%s", spec->name));
+    if (spec->value)
+        LIST_PUSH(arena, &options->retyped, shell_quote(arena, optarg));
+}
+
 static bool take_option(struct options *options, int id, bool *given, struct arena *arena,
                         struct error *err)
 {
@@ -290,6 +305,8 @@ static bool take_option(struct options *options, int id, bool *given, struct are
     if (spec->id != id)
         return error_set(err, "--%s takes %s", spec->name, spec->value ? spec->value : "no value");
     given[spec - OPTIONS] = true;
+    if (shapes_repair(spec))
+        retype(options, spec, arena);
     if (!spec->value) {
         take_switch(options, id);
         return true;
@@ -330,14 +347,9 @@ static bool read_words(struct options *options, int argc, char **argv, bool *giv
     return true;
 }
 
-static const char *retype_subjects(const struct options *options, struct arena *arena)
+static const char *retype_arguments(const struct options *options, struct arena *arena)
 {
-    struct strings words = {0};
-    if (options->python)
-        LIST_PUSH(arena, &words,
-                  arena_printf(arena, "--python %s", shell_quote(arena, options->python)));
-    LIST_EACH (path, &options->alongside)
-        LIST_PUSH(arena, &words, arena_printf(arena, "--with %s", shell_quote(arena, *path)));
+    struct strings words = options->retyped;
     LIST_EACH (path, &options->targets) {
         bool is_ambiguous =
             **path == '-'
@@ -359,9 +371,11 @@ bool options_parse(struct options *options, int argc, char **argv, struct arena 
         return true;
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++)
         if (given[i] && !(OPTIONS[i].commands & 1U << options->command))
-            return error_set(err, "--%s does not go with `%s`", OPTIONS[i].name,
-                             COMMANDS[options->command]);
-    options->rules.subjects = retype_subjects(options, arena);
+            return error_set(
+                err, "--%s is for `wheelfix %s`, not for `%s`", OPTIONS[i].name,
+                COMMANDS[OPTIONS[i].commands & REPAIR ? COMMAND_REPAIR : COMMAND_CHECK],
+                COMMANDS[options->command]);
+    options->rules.arguments = retype_arguments(options, arena);
     return options->targets.count || options->python
         || error_set(err, "name a wheel, an environment, a folder or a file");
 }

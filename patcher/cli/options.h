@@ -11,6 +11,7 @@ struct options {
     enum command command;
     bool command_was_named;
     struct strings targets, alongside;
+    struct strings retyped; /* the options that a suggested repair should repeat, quoted */
     struct rules rules;
     const char *wheel_dir, *python, *build_tag; /* NULL where not given */
     bool dry_run, tree, strict, json, help, version;

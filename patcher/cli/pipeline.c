@@ -1,5 +1,6 @@
 #include "patcher/cli/pipeline.h"
 
+#include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/inventory/inventory.h"
 #include "patcher/loader/callers.h"
@@ -102,19 +103,22 @@ static void warn_of_signatures(struct job *job)
                      job->pipeline->arena);
 }
 
-/* A build that made no wheel should not pass for one that needs no repair. */
-static void warn_if_empty(const struct pipeline *pipeline, struct outcome *outcome)
+/* A clean report on the wrong thing would pass for an all-clear. */
+static void warn_of_doubtful_target(const struct pipeline *pipeline, struct outcome *outcome)
 {
-    if (outcome->target->type == TARGET_FOLDER && outcome->target->binaries.count == 0)
-        rules_report(
-            &pipeline->options->rules, &outcome->findings,
-            (struct finding){
-                .code = CODE_EMPTY_TARGET,
-                .severity = SEVERITY_WARNING,
-                .target = outcome->target,
-                .cause = "the folder has no wheel, no site folder and no ELF file of its own",
-                .fix = "check the path"},
-            pipeline->arena);
+    const struct target *target = outcome->target;
+    struct finding finding = {
+        .code = CODE_DOUBTFUL_TARGET, .severity = SEVERITY_WARNING, .target = target};
+    const char *version = text_after(path_name(target->path), "python");
+    if (target->type == TARGET_FOLDER && target->binaries.count == 0) {
+        finding.cause = "the folder has no wheel, no site folder and no ELF file of its own";
+        finding.fix = "check the path";
+    } else if (target->type == TARGET_FILE && version && (!*version || text_is_digit(*version))) {
+        finding.cause = "only the interpreter itself was looked at, not its packages";
+        finding.fix = "name it with --python";
+    }
+    if (finding.cause)
+        rules_report(&pipeline->options->rules, &outcome->findings, finding, pipeline->arena);
 }
 
 static void deliver(struct job *job, struct outcome *outcome)
@@ -150,7 +154,7 @@ static void run_job(const struct pipeline *pipeline, struct target *wheel)
     LIST_EACH (outcome, pipeline->outcomes) {
         if (!concerns(&job, outcome))
             continue;
-        warn_if_empty(pipeline, outcome);
+        warn_of_doubtful_target(pipeline, outcome);
         if (!ok)
             outcome_fail(outcome, arena_printf(arena, "%s: %s", outcome->target->path, err.message),
                          arena);

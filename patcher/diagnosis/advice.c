@@ -57,8 +57,8 @@ const char *advice_repair(const struct scene *scene, const struct rules *rules,
     if (options)
         LIST_PUSH(arena, &words, options);
     LIST_PUSH(arena, &words,
-              target->context_only || !rules->subjects ? shell_quote(arena, target->argument)
-                                                       : rules->subjects);
+              target->context_only || !rules->arguments ? shell_quote(arena, target->argument)
+                                                        : rules->arguments);
     if (is_outside && !target_prefix_holds(target, object->path))
         LIST_PUSH(arena, &words, shell_quote(arena, object->folder));
     return strings_join(arena, &words, " ");
@@ -133,11 +133,24 @@ static const char *install_command(const struct scene *scene, const struct findi
     return strings_join(arena, &commands, " && ");
 }
 
-void advice_write_installs(const struct scene *scene, const struct rules *rules,
+static const char *all_options(const struct findings *findings, struct arena *arena)
+{
+    struct strings options = {0};
+    LIST_EACH (finding, findings)
+        if ((*finding)->option)
+            strings_add_once(arena, &options, (*finding)->option);
+    return strings_join(arena, &options, " ");
+}
+
+void advice_write_commands(const struct scene *scene, const struct rules *rules,
                            const struct findings *findings)
 {
+    const char *options = scene->wheel ? all_options(findings, scene->arena) : NULL;
     LIST_EACH (item, findings) {
         struct finding *finding = *item;
+        if (finding->option)
+            finding->fix = advice_repair(scene, rules, finding->seen_from,
+                                         options ? options : finding->option);
         if (!finding->requirement)
             continue;
         const struct object *root = finding->seen_from;

@@ -24,8 +24,9 @@ const char *advice_pip(const struct scene *scene, const struct object *object);
 bool advice_find_requirement(struct loader *loader, struct object *requester, const char *name,
                              struct finding *finding);
 
-/* Gives every finding that has a requirement its fix. Those met from one root share one command. */
-void advice_write_installs(const struct scene *scene, const struct rules *rules,
+/* Gives its fix to every finding that has a requirement or an option. The requirements met from one
+ * root share a command. So do the options for a wheel, since each run starts from the input. */
+void advice_write_commands(const struct scene *scene, const struct rules *rules,
                            const struct findings *findings);
 
 #endif

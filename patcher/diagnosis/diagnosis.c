@@ -83,7 +83,7 @@ void diagnosis_run(struct diagnosis *diagnosis, struct loader *loader, const str
         examine_wheel(&examiner);
     else
         report_unreadable(&examiner);
-    advice_write_installs(scene, rules, &diagnosis->findings);
+    advice_write_commands(scene, rules, &diagnosis->findings);
 }
 
 bool diagnosis_is_complete(const struct diagnosis *diagnosis, struct error *err)

@@ -23,6 +23,7 @@ static bool report_for(struct examiner *examiner, const struct target *target,
 
 bool examiner_report(struct examiner *examiner, const struct object *file, struct finding finding)
 {
+    finding.seen_from = file;
     return report_for(examiner, file->binary->target, file, finding);
 }
 
@@ -38,6 +39,10 @@ bool inquiry_report(const struct inquiry *inquiry, struct finding finding)
             return false;
         finding.severity = MIN_OF(finding.severity, SEVERITY_WARNING);
     }
+    /* Nothing in the environment uses such a library, and a plain repair may not touch it. */
+    if (inquiry->trial->start == START_ALONE && !examiner->rules->force
+        && object_is_outside_site(examiner->scene, root))
+        finding.severity = SEVERITY_NOTE;
     finding.library = inquiry->link->name;
     finding.relation = inquiry->link->opening ? RELATION_OPENS : RELATION_NEEDS;
     finding.seen_from = root;
@@ -80,14 +85,17 @@ void inquiry_report_curable(const struct inquiry *inquiry, struct finding findin
                             const struct supply *supply, bool needs_rpath)
 {
     struct examiner *examiner = inquiry->examiner;
-    struct object *file = inquiry->requester;
+    const struct loaded *loaded = inquiry->link->loaded;
+    /* Only the search of the first file to ask can keep a wrong copy out. */
+    struct object *file = needs_rpath && loaded->parent && loaded->parent->object->package
+                            ? loaded->parent->object
+                            : inquiry->requester;
     const char *obstacle = obstacle_to_repair(inquiry, supply);
     finding.fix = obstacle ? obstacle : advice_repair(examiner->scene, examiner->rules, file, NULL);
-    if (!inquiry_report(inquiry, finding) || obstacle
-        || !rules_allow_change(examiner->rules, examiner->scene, file))
+    finding.repairable = !obstacle && rules_allow_change(examiner->rules, examiner->scene, file);
+    if (!inquiry_report(inquiry, finding) || !finding.repairable)
         return;
     struct diagnosis *diagnosis = examiner->diagnosis;
-    const struct loaded *loaded = inquiry->link->loaded;
     struct remedy remedy = {.file = file,
                             .name = inquiry->link->name,
                             .supply = *supply,
@@ -152,7 +160,10 @@ void inquiry_report_other_major(const struct inquiry *inquiry, struct object *ot
         .found = advice_place(examiner->scene, other),
         .fix = arena_printf(examiner->arena, "install it for CUDA %u, or use a build for CUDA %u",
                             wanted, cuda_major_of(examiner->loader, other))};
-    advice_find_requirement(examiner->loader, inquiry->requester, inquiry->link->name, &finding);
+    if (advice_find_requirement(examiner->loader, inquiry->requester, inquiry->link->name, &finding)
+        && other->package && !other->package->distribution->improvised)
+        finding.caveat = "libraries whose name two majors share are overwritten; a build for the "
+                         "CUDA that you have avoids that";
     inquiry_report(inquiry, finding);
 }
 

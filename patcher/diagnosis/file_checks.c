@@ -1,7 +1,4 @@
 /* What can be wrong with one file, whatever it needs. */
-#include <stdlib.h>
-
-#include "patcher/base/text.h"
 #include "patcher/diagnosis/advice.h"
 #include "patcher/diagnosis/examiner.h"
 #include "patcher/loader/search.h"
@@ -46,11 +43,10 @@ static void check_stack(struct examiner *examiner, struct object *object)
                    && examiner->diagnosis->trials.reached_by_module[object->index];
     examiner_report(
         examiner, object,
-        (struct finding){
-            .code = CODE_EXECUTABLE_STACK,
-            .severity = is_refused ? SEVERITY_ERROR : SEVERITY_WARNING,
-            .cause = "asks for an executable stack, which glibc 2.41 and later refuse",
-            .fix = advice_repair(examiner->scene, examiner->rules, object, "--clear-execstack")});
+        (struct finding){.code = CODE_EXECUTABLE_STACK,
+                         .severity = is_refused ? SEVERITY_ERROR : SEVERITY_WARNING,
+                         .cause = "asks for an executable stack, which glibc 2.41 and later refuse",
+                         .option = "--clear-execstack"});
 }
 
 /* A pattern that matches `text` and nothing else. */
@@ -79,7 +75,7 @@ static void check_entry(struct examiner *examiner, struct object *object, const 
                                           : "the search path holds '%s', which depends on the "
                                             "current folder",
                               entry),
-        .fix = advice_repair(examiner->scene, examiner->rules, object, option)};
+        .option = option};
     if (!*entry)
         finding.cause = "the search path has an empty entry, which means the current folder";
     examiner_report(examiner, object, finding);
@@ -102,27 +98,6 @@ static void check_owners(struct examiner *examiner, const struct object *object)
                                     "broken as it is)",
                                     other)});
     }
-}
-
-static void check_platform_tag(struct examiner *examiner, const struct object *object)
-{
-    unsigned promised = examiner->scene->platform.glibc_minor;
-    unsigned long newest = 0;
-    LIST_EACH (need, &object->binary->facts.version_needs) {
-        const char *minor = text_after(need->version, "GLIBC_2.");
-        if (minor && !need->weak)
-            newest = MAX_OF(newest, strtoul(minor, NULL, 10));
-    }
-    if (!promised || newest <= promised)
-        return;
-    examiner_report(
-        examiner, object,
-        (struct finding){
-            .code = CODE_PLATFORM_TAG,
-            .severity = SEVERITY_WARNING,
-            .cause = arena_printf(examiner->arena,
-                                  "needs a newer glibc than the 2.%u of the wheel's tag", promised),
-            .fix = "give the wheel the tag that `auditwheel show` names"});
 }
 
 static bool host_has_driver(struct examiner *examiner, struct object *object)
@@ -170,6 +145,5 @@ void examine_file(struct examiner *examiner, struct object *object)
     check_stack(examiner, object);
     LIST_EACH (entry, &object->linkage.entries)
         check_entry(examiner, object, *entry);
-    check_platform_tag(examiner, object);
     check_need_for_driver(examiner, object);
 }

@@ -15,8 +15,9 @@ const char *severity_word(enum severity severity)
 
 static const char *key_of(const struct finding *finding, struct arena *arena)
 {
-    return arena_printf(arena, "%p %d %d %s", (const void *)finding->target, finding->code,
-                        finding->fixed, finding->library ? finding->library : finding->cause);
+    return arena_printf(arena, "%p %d %d %d %s", (const void *)finding->target, finding->code,
+                        finding->fixed, finding->severity == SEVERITY_NOTE,
+                        finding->library ? finding->library : finding->cause);
 }
 
 struct finding *findings_find(const struct findings *findings, const struct finding *finding)

@@ -40,7 +40,7 @@
     X(UNREADABLE_FILE, "unreadable-file")                                                          \
     X(STALE_RECORD, "stale-record")                                                                \
     X(SIGNATURE_DROPPED, "signature-dropped")                                                      \
-    X(EMPTY_TARGET, "empty-target")                                                                \
+    X(DOUBTFUL_TARGET, "doubtful-target")                                                          \
     X(UNUSED_OPTION, "unused-option")                                                              \
     X(CHANGED_SINCE_REPAIR, "changed-since-repair")                                                \
     X(NO_DRIVER, "no-driver")                                                                      \
@@ -67,15 +67,19 @@ struct finding {
     const char *cause;     /* reads well after "LIBRARY: ", and alone */
     const char *found;     /* what is there instead, or NULL */
     const char *fix;       /* or NULL */
+    const char *caveat;    /* what to know before following the fix, or NULL */
+    bool repairable;       /* a plain repair has a remedy for it */
     bool fixed;
 
     /* If pip can supply the library: what to ask for, and whether pip thinks it is installed. */
     const char *requirement;
     bool reinstall;
+    const char *option;             /* of wheelfix, if that cures it */
     const struct object *seen_from; /* the root that it was first met from */
 };
 
-/* One for each target, code, library and `fixed`, in the order of first adding. */
+/* One for each target, code and library, in the order of first adding. Notes, and what is fixed,
+ * are kept apart from the rest. */
 struct findings {
     LIST_OF(struct finding *);
     struct map by_key;
@@ -88,7 +92,7 @@ const char *severity_word(enum severity severity);
  * are kept. */
 void findings_add(struct findings *findings, const struct finding *finding, struct arena *arena);
 
-/* The one with the same target, code, library and `fixed`, or NULL. */
+/* The one that `finding` would be merged into, or NULL. */
 struct finding *findings_find(const struct findings *findings, const struct finding *finding);
 
 /* Puts the most severe first, and within a severity follows the order of the codes. */

@@ -28,6 +28,21 @@ static const char *why_unloadable(const struct object *object, struct arena *are
     return "the first file of that name is not a shared library";
 }
 
+static const char *reinstall_command(const struct inquiry *inquiry, const struct package *package)
+{
+    struct examiner *examiner = inquiry->examiner;
+    const char *version = package->distribution->metadata.version;
+    if (examiner->scene->wheel)
+        return "build the wheel again: the file was lost on the way";
+    if (package->distribution->improvised)
+        return "install these files again";
+    const char *requirement =
+        version ? arena_printf(examiner->arena, "%s==%s", package->name, version) : package->name;
+    return arena_printf(examiner->arena, "%s --force-reinstall --no-deps %s",
+                        advice_pip(examiner->scene, inquiry->requester),
+                        shell_quote(examiner->arena, requirement));
+}
+
 static bool explain_wrong_file(const struct inquiry *inquiry, struct object *file)
 {
     if (!file)
@@ -41,6 +56,9 @@ static bool explain_wrong_file(const struct inquiry *inquiry, struct object *fil
                               .cause = why_unloadable(file, examiner->arena),
                               .found = advice_place(examiner->scene, file),
                               .fix = "replace that file with the real library, or remove it"};
+    if (file->binary->damage && file->package && !examiner->scene->wheel
+        && inquiry->requester->package)
+        finding.fix = reinstall_command(inquiry, file->package);
     const struct architecture *ours = &inquiry->requester->binary->facts.architecture;
     if (facts->kind == OBJECT_LIBRARY && !architecture_compatible(&facts->architecture, ours)) {
         const char *wanted = architecture_name(ours, examiner->arena);
@@ -73,6 +91,15 @@ static bool explain_expected(const struct inquiry *inquiry)
     return true;
 }
 
+static const char *why_off_path(const struct inquiry *inquiry, const struct object *provider)
+{
+    if (provider->binary->path)
+        return "installed, but no search path leads to it";
+    return provider->package == inquiry->requester->package
+             ? "in the wheel, but no search path leads to it"
+             : "another wheel installs it, but no search path leads there";
+}
+
 static bool explain_supplied(const struct inquiry *inquiry)
 {
     struct examiner *examiner = inquiry->examiner;
@@ -95,13 +122,8 @@ static bool explain_supplied(const struct inquiry *inquiry)
         return true;
     }
     finding.code = supply.kind == SUPPLY_ALIAS ? CODE_OTHER_NAME : CODE_OFF_PATH;
-    bool is_in_a_wheel = !examiner->scene->wheel && supply.providers.count
-                      && !supply.providers.items[0]->binary->path;
-    finding.cause = promise || is_in_a_wheel
-                      ? "another wheel installs it, but no search path leads there"
-                      : "installed, but no search path leads to it";
-    if (supply.kind == SUPPLY_ALIAS)
-        finding.cause = "exists only under another name";
+    finding.cause = supply.kind == SUPPLY_ALIAS ? "exists only under another name"
+                                                : why_off_path(inquiry, supply.providers.items[0]);
     if (supply.host_name) {
         finding.severity = SEVERITY_WARNING;
         finding.found = arena_printf(examiner->arena, "the driver installs %s", supply.host_name);
@@ -121,21 +143,6 @@ static const struct package *package_that_lost_it(const struct inquiry *inquiry)
         }
     }
     return NULL;
-}
-
-static const char *reinstall_command(const struct inquiry *inquiry, const struct package *package)
-{
-    struct examiner *examiner = inquiry->examiner;
-    const char *version = package->distribution->metadata.version;
-    if (examiner->scene->wheel)
-        return "build the wheel again: the file was lost on the way";
-    if (package->distribution->improvised)
-        return "install these files again";
-    const char *requirement =
-        version ? arena_printf(examiner->arena, "%s==%s", package->name, version) : package->name;
-    return arena_printf(examiner->arena, "%s --force-reinstall --no-deps %s",
-                        advice_pip(examiner->scene, inquiry->requester),
-                        shell_quote(examiner->arena, requirement));
 }
 
 static bool explain_deleted(const struct inquiry *inquiry)
@@ -189,7 +196,8 @@ static bool explain_by_catalog(const struct inquiry *inquiry)
     }
     finding.severity = inquiry_severity(inquiry, evidence);
     struct object *other = inquiry_other_major(inquiry);
-    if (other)
+    /* That the system has another release is beside the point when a requirement is missing. */
+    if (other && (other->package || !evidence))
         inquiry_report_other_major(inquiry, other, finding.severity);
     else if (has_wheel)
         inquiry_report(inquiry, finding);

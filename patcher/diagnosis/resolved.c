@@ -62,7 +62,7 @@ static bool entry_would_win(const struct inquiry *inquiry)
 {
     const struct link *link = inquiry->link;
     if (is_from_environment(inquiry))
-        return !inquiry->trial->process.musl && link->answer.via != VIA_LOADED;
+        return !inquiry->trial->process.musl;
     return link->loaded->via == VIA_CACHE || link->loaded->via == VIA_DEFAULT;
 }
 
@@ -238,15 +238,20 @@ static void check_declared(const struct inquiry *inquiry)
         provider = winner->package->name;
     if (!provider || package_declares(examiner->scene, package, provider))
         return;
+    bool is_installed = !examiner->scene->wheel;
+    bool is_expected = (inquiry->link->opening && inquiry->link->opening->optional)
+                    || (is_installed && inquiry->requester->binary->is_forwarder);
     inquiry_report(
-        inquiry, (struct finding){
-                     .code = CODE_UNDECLARED_REQUIREMENT,
-                     .severity = inquiry->link->opening && inquiry->link->opening->optional
-                                   ? SEVERITY_NOTE
-                                   : SEVERITY_WARNING,
-                     .cause = "comes from a distribution that is not in Requires-Dist",
-                     .found = advice_place(examiner->scene, winner),
-                     .fix = "add that distribution to the requirements, or install it alongside"});
+        inquiry,
+        (struct finding){
+            .code = CODE_UNDECLARED_REQUIREMENT,
+            .severity = is_expected ? SEVERITY_NOTE : SEVERITY_WARNING,
+            .cause = "comes from a distribution that is not in Requires-Dist",
+            .found = advice_place(examiner->scene, winner),
+            .fix = is_installed
+                     ? "keep that distribution installed: pip does not know that it is needed"
+                     : "require that distribution; if users install it themselves, --ignore this "
+                       "code"});
 }
 
 static bool may_be_in_other_half(const struct object *file, const struct object *library)
@@ -273,6 +278,7 @@ static void check_split_layout(const struct inquiry *inquiry)
                          .severity = may_be_in_other_half(owner, answer->found)
                                        ? inquiry_severity(inquiry, EVIDENCE_PROVIDER)
                                        : SEVERITY_WARNING,
+                         .repairable = true,
                          .cause = "out of reach where lib and lib64 are separate folders",
                          .found = advice_place(examiner->scene, answer->found),
                          .fix = advice_repair(examiner->scene, examiner->rules, owner, NULL)});

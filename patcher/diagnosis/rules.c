@@ -25,7 +25,7 @@ bool rules_report(const struct rules *rules, struct findings *findings, struct f
     LIST_EACH (file, &finding.files)
         if (!is_ignored(rules, finding.code, *file))
             LIST_PUSH(arena, &kept, *file);
-    if (is_ignored(rules, finding.code, NULL) || (finding.files.count && !kept.count))
+    if (is_ignored(rules, finding.code, finding.library) || (finding.files.count && !kept.count))
         return false;
     finding.files = kept;
     findings_add(findings, &finding, arena);

@@ -7,7 +7,7 @@
 
 struct ignored_code {
     enum finding_code code;
-    const char *files; /* a pattern, or NULL for all */
+    const char *files; /* a pattern of files or of the library, or NULL for all */
 };
 
 struct assignment {
@@ -29,7 +29,7 @@ struct rules {
     struct strings python_folders;  /* from --python-version */
     enum path_tag path_tag;         /* PATH_TAG_NONE for auto */
     bool keep_purelib, clear_execstack, force;
-    const char *subjects; /* the targets and their context, as they would be typed again */
+    const char *arguments; /* the targets, and the options that shape their repair, as typed */
 };
 
 /* Whether a pattern from the command line matches the file's whole name or its last part. */

@@ -1,7 +1,6 @@
 #include "patcher/diagnosis/trials.h"
 
 #include "patcher/base/file.h"
-#include "patcher/base/text.h"
 #include "patcher/inventory/library_name.h"
 
 struct tally {
@@ -200,9 +199,8 @@ static enum start start_of(const struct trials *trials, const struct object *obj
     if (object->binary->facts.kind == OBJECT_PROGRAM)
         return START_PROGRAM;
     /* What a wheel puts in the prefix's lib is for programs that bring their own search path. */
-    bool is_outside_site =
-        trials->loader->scene->wheel ? !object->halves : text_starts(object->binary->name, "../");
-    return needed || is_outside_site || trials->tally[object->package->index].has_modules
+    return needed || object_is_outside_site(trials->loader->scene, object)
+                || trials->tally[object->package->index].has_modules
              ? START_ALONE
              : START_STAND_IN;
 }

@@ -214,7 +214,7 @@ static void add_surroundings(struct classifier *self, const struct target *targe
 static void add_sites_of_python(struct classifier *self)
 {
     LIST_EACH (site, &self->python->sites) {
-        self->argument = *site;
+        self->argument = self->context_only ? *site : self->python->executable;
         struct target *target = add(self, TARGET_SITE, *site);
         if (target)
             target->environment = self->targets->items[0]->environment;

@@ -83,6 +83,8 @@ static bool parse(struct interpreter *interpreter, struct slice answer, struct a
 bool interpreter_ask(struct interpreter *interpreter, const char *command, struct arena *arena,
                      struct error *err)
 {
+    if (folder_exists(command) && strchr(command, '/'))
+        return error_set(err, "--python %s: a folder; name an environment as a target", command);
     struct buffer answer = {0};
     bool ok = run(command, &answer, err) && parse(interpreter, buffer_slice(&answer), arena, err);
     buffer_release(&answer);

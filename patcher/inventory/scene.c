@@ -218,6 +218,11 @@ bool scene_judges(const struct scene *scene, const struct object *object)
     return target && target->root && !target->context_only;
 }
 
+bool object_is_outside_site(const struct scene *scene, const struct object *object)
+{
+    return scene->wheel ? !object->halves : text_starts(object->binary->name, "../");
+}
+
 bool packages_can_meet(const struct package *a, const struct package *b)
 {
     const char *first = a->distribution->target->python_folder;

@@ -83,7 +83,7 @@ struct scene {
     struct platform platform;
     struct strings python_folders;
     const char *prefix, *site;
-    bool made_platlib, record_renewed; /* by the plan */
+    bool made_platlib; /* by the plan */
 };
 
 /* The installed targets on this host. Wheels lie where they would go in the first site folder. */
@@ -118,6 +118,9 @@ struct objects scene_named(const struct scene *scene, const char *name);
 
 /* Whether the scene is there to judge this object's target. */
 bool scene_judges(const struct scene *scene, const struct object *object);
+
+/* Whether its distribution puts it elsewhere in the prefix, such as in `bin` or `lib`. */
+bool object_is_outside_site(const struct scene *scene, const struct object *object);
 
 /* The distribution called `name` that `seeker` could import, or NULL. */
 struct package *scene_find_package(const struct scene *scene, const struct package *seeker,

@@ -143,7 +143,9 @@ static bool parse_table(struct catalog *catalog, const unsigned char *text, row_
     LIST_EACH (line, &lines) {
         struct strings fields = strings_split(arena, *line, '\t');
         if (**line && **line != '#' && !parse(catalog, &fields, arena))
-            return error_set(err, "the built-in catalog has a malformed line: %s", *line);
+            return error_set(
+                err, "the built-in catalog has a malformed line (columns end with tabs): %s",
+                *line);
     }
     return true;
 }

@@ -142,12 +142,12 @@ static bool repair_without_harm(struct planner *self, struct error *err)
     }
 }
 
-static bool settle_wheel_metadata(struct planner *self)
+static bool move_to_platlib(struct planner *self)
 {
     struct scene *scene = self->scene;
-    scene->record_renewed = scene->wheel->wheel.stale_rows.count > 0;
+
     if (self->rules->keep_purelib || purelib_judge(self->loader) != PURELIB_SHOULD_MOVE)
-        return scene->record_renewed;
+        return false;
     edit_make_platlib(scene);
     const char *shared = purelib_shared_package(self->loader);
     if (shared)
@@ -215,7 +215,7 @@ bool plan_make(struct loader *loader, const struct rules *rules, const struct di
 {
     struct planner self = {
         .loader = loader, .scene = loader->scene, .rules = rules, .baseline = before};
-    bool changed = self.scene->wheel && settle_wheel_metadata(&self);
+    bool changed = self.scene->wheel && move_to_platlib(&self);
     changed |= requests_apply(loader, rules, &self.comments);
     if (changed)
         start_from_here(&self);

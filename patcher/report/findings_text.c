@@ -7,6 +7,7 @@ enum { MOST_LIBRARIES = 12, MOST_PLACES = 2 };
 struct group {
     const struct finding *first;
     struct strings libraries, files, places, owners;
+    struct strings graver; /* the libraries that are as severe as the first */
 };
 
 struct groups {
@@ -30,7 +31,8 @@ static bool share_cause_and_fix(const struct finding *a, const struct finding *b
     /* A warning joins an error when one command cures both. */
     bool is_one_cure = a->code != CODE_MISSING_LIBRARY
                     || (a->severity == b->severity && text_equal(first_owner(a), first_owner(b)));
-    return share_cause(a, b) && text_equal(a->fix, b->fix) && is_one_cure;
+    return share_cause(a, b) && text_equal(a->fix, b->fix) && is_one_cure
+        && (a->severity == SEVERITY_NOTE) == (b->severity == SEVERITY_NOTE);
 }
 
 static bool share_code(const struct finding *a, const struct finding *b)
@@ -56,6 +58,8 @@ static void join(struct groups *groups, const struct group *newcomer, kinship *r
         LIST_PUSH(arena, groups, (struct group){.first = newcomer->first});
     struct group *group = &groups->items[at];
     add_each_once(arena, &group->libraries, &newcomer->libraries);
+    if (newcomer->first->severity == group->first->severity)
+        add_each_once(arena, &group->graver, &newcomer->libraries);
     add_each_once(arena, &group->files, &newcomer->files);
     add_each_once(arena, &group->places, &newcomer->places);
     add_each_once(arena, &group->owners, &newcomer->owners);
@@ -95,7 +99,8 @@ static void print_headline(const struct printer *printer, const struct finding *
 
 static size_t lines_in_full(const struct group *group)
 {
-    return 1U + (group->libraries.count > 1) + (group->files.count > 0)
+    return 1U + (group->graver.count > 1) + (group->libraries.count > group->graver.count)
+         + (group->first->caveat != NULL) + (group->files.count > 0)
          + MIN_OF(group->places.count, (size_t)MOST_PLACES) + (group->first->fix != NULL);
 }
 
@@ -104,10 +109,15 @@ static void print_in_full(const struct printer *printer, const struct group *gro
     static const char *const relations[] = {"in", "needed by", "opened by"};
     const struct finding *first = group->first;
     print_headline(printer, first, first->library, "");
-    if (group->libraries.count > 1) {
-        struct strings others = {group->libraries.items + 1, group->libraries.count - 1, 0};
+    if (group->graver.count > 1) {
+        struct strings others = {group->graver.items + 1, group->graver.count - 1, 0};
         print_row(printer, "likewise", printer_list(printer, &others, MOST_LIBRARIES));
     }
+    struct strings lesser = strings_without(printer->arena, &group->libraries, &group->graver);
+    if (lesser.count)
+        print_row(printer, "warnings",
+                  arena_printf(printer->arena, "the same for %s",
+                               printer_list(printer, &lesser, MOST_LIBRARIES)));
     if (group->files.count)
         print_row(printer, relations[first->relation], printer_list(printer, &group->files, 2));
     for (size_t i = 0; i < group->places.count; i++)
@@ -115,6 +125,8 @@ static void print_in_full(const struct printer *printer, const struct group *gro
             print_row(printer, i ? "" : "found", group->places.items[i]);
     if (first->fix)
         print_row(printer, "fix", first->fix);
+    if (first->caveat)
+        print_row(printer, "beware", first->caveat);
 }
 
 static void print_in_brief(const struct printer *printer, const struct group *group)

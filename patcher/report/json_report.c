@@ -44,6 +44,8 @@ static json_t *describe_finding(const struct finding *finding)
     buffer_append_string(&message, finding->cause);
     if (finding->found)
         buffer_printf(&message, " (%s)", finding->found);
+    if (finding->caveat)
+        buffer_printf(&message, "; %s", finding->caveat);
     json_t *files = json_array();
     LIST_EACH (file, &finding->files)
         append(files, text(*file));

@@ -57,7 +57,7 @@ void outcome_take_changes(struct outcome *outcome, const struct scene *scene,
     if (scene->made_platlib)
         add_change(outcome, CHANGE_PURELIB, path_join(arena, wheel->dist_info, "WHEEL"), "true",
                    "false", arena);
-    if (scene->record_renewed || wheel->needs_repacking)
+    if (wheel->stale_rows.count || wheel->needs_repacking)
         add_change(outcome, CHANGE_RECORD, path_join(arena, wheel->dist_info, "RECORD"), NULL,
                    "rewritten", arena);
 }

@@ -95,8 +95,7 @@ static void print_undone(const struct printer *printer, const struct outcome *ou
 
 static const char *verdict(const struct outcome *outcome, enum command command, bool dry_run)
 {
-    if (outcome->status == STATUS_FAILED)
-        return "failed";
+
     if (command == COMMAND_UNDO && outcome->status == STATUS_UNCHANGED)
         return "nothing to undo";
     if (command == COMMAND_UNDO)
@@ -110,7 +109,7 @@ static void print_action(const struct printer *printer, const struct outcome *ou
                          enum command command, bool dry_run)
 {
     print_text(printer, TINT_STRONG, arena_printf(printer->arena, "%s: ", outcome->target->path));
-    bool acted = outcome->status != STATUS_FAILED && outcome->status != STATUS_UNCHANGED;
+    bool acted = outcome->status != STATUS_UNCHANGED;
     print_text(printer, acted ? TINT_GOOD : TINT_NONE, verdict(outcome, command, dry_run));
     print_end(printer);
     if (outcome->output)
@@ -141,6 +140,11 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
             arena, "in %s", printer_count(printer, outcome->target->binaries.count, "ELF file"))
                                  : "left";
     print_text(printer, TINT_STRONG, arena_printf(arena, "%s: ", outcome->target->path));
+    size_t repairable = 0;
+    LIST_EACH (finding, &outcome->findings)
+        repairable += command == COMMAND_CHECK && (*finding)->repairable;
+    if (repairable)
+        where = arena_printf(arena, "%s; a repair cures %zu", where, repairable);
     print_text(printer, TINT_NONE,
                arena_printf(arena, "%s %s%s", strings_join(arena, &parts, ", "), where,
                             shortened ? " (-v tells more)" : ""));
@@ -150,7 +154,8 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
 static void print_outcome(const struct printer *printer, const struct outcome *outcome,
                           enum command command, bool dry_run, size_t installed_count)
 {
-    if (outcome->status == STATUS_FAILED && outcome->findings.count == 0)
+    /* Its findings would advise the very repair that has just failed. */
+    if (outcome->status == STATUS_FAILED)
         return;
     bool quiet = printer->verbosity == VERBOSITY_QUIET;
     size_t errors = outcome_count(outcome, SEVERITY_ERROR);

@@ -423,13 +423,16 @@ def test_the_printed_fix_runs_as_it_is(stage, wheelfix, tmp_path, curable, name)
     assert run_in(site).succeeded() == "2"
 
 
-@pytest.mark.parametrize("entry", ["", "lib", "/build [1]/*"])
-def test_the_printed_fix_drops_that_entry_and_no_other(stage, wheelfix, tmp_path, entry):
-    wheel = stage.app(ext(runpath=f"$ORIGIN:{entry}:/build 1/lib"))
+@pytest.mark.parametrize("entry", ["", "lib", "/build [1]/*", "*"])
+def test_the_printed_fix_drops_those_entries_and_no_other(stage, wheelfix, tmp_path, entry):
+    wheel = stage.app(ext(runpath=f"$ORIGIN:{entry}:/other:$ORIGIN/build 1/lib"))
     findings = stage.check(wheel, expect=0).findings()
-    (fix,) = [finding["fix"] for finding in findings if "/build 1" not in finding["message"]]
+    (fix,) = {finding["fix"] for finding in findings}
     run_as_printed(wheelfix, fix)
-    assert dynamic(tmp_path / "wheelhouse" / wheel.name, EXT).entries == ["$ORIGIN", "/build 1/lib"]
+    assert dynamic(tmp_path / "wheelhouse" / wheel.name, EXT).entries == [
+        "$ORIGIN",
+        "$ORIGIN/build 1/lib",
+    ]
 
 
 # The terminal
@@ -691,3 +694,23 @@ def test_the_output_does_not_depend_on_the_threads_or_the_locale(
     expected = results("1", {"LC_ALL": "C"})
     assert results("2", {"LC_ALL": "C.UTF-8"}) == expected
     assert results("16", turkish) == expected
+
+
+def test_a_build_tag_cannot_go_down(stage):
+    first = stage.wheelfix("--build-tag", "10", "-w", "first", stage.app(ext()), "--json", expect=0)
+    tagged = first.target["output"]
+    refused = stage.wheelfix("--build-tag", "9", "-w", "second", tagged, expect=2)
+    assert "build tag 10" in refused.stderr
+    stage.wheelfix("--build-tag", "11", "-w", "second", tagged, expect=0)
+
+
+def test_the_fix_for_a_wheel_in_the_wheelhouse_is_accepted(stage, wheelfix, tmp_path):
+    stage.wheelfix(stage.app(ext(runpath="$ORIGIN:")), expect=0)
+    (wheel,) = (tmp_path / "wheelhouse").iterdir()
+    run_as_printed(wheelfix, only(stage.check(wheel, expect=0))["fix"])
+    assert dynamic(wheel, EXT).entries == ["$ORIGIN"]
+
+
+def test_an_interpreter_named_as_a_file_is_no_all_clear(stage, tmp_path):
+    python = shutil.copy("/bin/true", tmp_path / "python3")
+    assert "--python" in only(stage.check(python, expect=0))["fix"]

@@ -384,7 +384,7 @@ def alias(stage):
     return stage.repair(stage.app(ext()), "--alias", "libnew.so=libtypo.so.1")
 
 
-@example("empty-target", "warning", "no wheel")
+@example("doubtful-target", "warning", "no wheel")
 def after_a_build_that_made_nothing(stage):
     folder = stage.new_folder("dist")
     folder.mkdir(exist_ok=True)

@@ -134,7 +134,6 @@ def test_gate(tmp_path, build, wheelfix, broken):
     assert shell(gate, tmp_path, build).code == 2
 
 
-@pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
 def test_listing_the_gates_objections(tmp_path, build, broken):
     gate, listing = blocks(PAGE, "A gate")
     shell(gate, tmp_path, build).failed()

@@ -61,7 +61,7 @@ static void values_reach_their_fields(void **state)
         {rules->aliases.items[0].left, "a.so"},
         {rules->added_paths.items[0].right, "x/lib"},
         {rules->dropped_paths.items[0], ""},
-        {rules->subjects, "--with 'it'\\''s' a.whl"},
+        {rules->arguments, "--with 'it'\\''s' a.whl"},
     };
     EACH_CASE (c, cases)
         assert_text((*c)[0], (*c)[1]);
