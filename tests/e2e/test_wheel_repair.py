@@ -515,10 +515,12 @@ def test_builds_for_several_pythons_are_each_repaired_as_if_alone(stage):
 def test_this_machine_has_no_say_in_the_repair_of_a_wheel(stage, tmp_path):
     wheel = stage.app(ext(CUBLAS, LEAF), requires=["nvidia-cublas-cu11"])
     host = write_tree(tmp_path, under("host", CUBLAS, LEAF)) / "host"
-    bare, helped = stage.repair(wheel), stage.repair(wheel, env={"LD_LIBRARY_PATH": host})
+    bare = stage.wheelfix("--json", wheel, expect=0)
+    bare_bytes = (tmp_path / bare.outputs[0]).read_bytes()
+    helped = stage.wheelfix("--json", wheel, expect=0, env={"LD_LIBRARY_PATH": host})
     assert unfixed(bare) == {("missing-library", "libleaf.so.1")}
     assert helped.findings() == bare.findings()
-    assert helped.outputs[0].read_bytes() == bare.outputs[0].read_bytes()
+    assert (tmp_path / helped.outputs[0]).read_bytes() == bare_bytes
 
 
 # Opens
