@@ -228,6 +228,38 @@ static void a_huge_table_goes_to_the_tail_and_little_is_overwritten(void **state
     sample_release(&sample);
 }
 
+static bool read_then_zeros(void *state, uint64_t offset, void *out, size_t length,
+                            struct error *err)
+{
+    (void)err;
+    const struct buffer *start = state;
+    memset(out, 0, length);
+    if (offset < start->size)
+        memcpy(out, start->data + offset, MIN_OF(length, start->size - (size_t)offset));
+    return true;
+}
+
+static void only_a_64_bit_file_has_a_tail_beyond_4_gib(void **state)
+{
+    (void)state;
+    struct sample_shape shape = {0};
+    EACH_ENCODING(shape)
+    {
+        struct sample sample;
+        struct patch patch = {0};
+        struct error err;
+        struct object_edit edit = runpath(LONG_PATH);
+        bool fragile;
+        sample_make(&sample, shape);
+        struct source huge = {UINT64_C(5) << 30, read_then_zeros, NULL, &sample.bytes, false};
+        bool made = object_edit_make_patch(&huge, &edit, &patch, &fragile, &err);
+        assert_int_equal(made, !shape.narrow);
+        assert_true(!made || object_edit_verify(&huge, &edit, &patch, &err));
+        patch_release(&patch);
+        sample_release(&sample);
+    }
+}
+
 static void any_failed_read_fails_the_edit(void **state)
 {
     (void)state;
@@ -267,6 +299,7 @@ int main(void)
         cmocka_unit_test(the_fallbacks_come_in_order),
         cmocka_unit_test(what_cannot_fit_is_refused),
         cmocka_unit_test(a_huge_table_goes_to_the_tail_and_little_is_overwritten),
+        cmocka_unit_test(only_a_64_bit_file_has_a_tail_beyond_4_gib),
         cmocka_unit_test(any_failed_read_fails_the_edit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,20 +108,24 @@ static void code_is_guarded_without_section_headers(void **state)
     trial_end(&trial);
 }
 
+static bool passes_as(struct trial *trial, bool set_path, enum path_tag tag, const char *path,
+                      bool clear_execstack)
+{
+    struct error err;
+    struct object_edit other = {set_path, tag, path, clear_execstack};
+    return object_edit_verify(&trial->before.source, &other, &trial->patch, &err);
+}
+
 static void a_patch_for_another_edit_is_rejected(void **state)
 {
     (void)state;
-    static const struct object_edit others[] = {
-        {true, PATH_TAG_RUNPATH, "$ORIGIN/new/path", true},
-        {true, PATH_TAG_RPATH, "$ORIGIN/new/pat", true},
-        {true, PATH_TAG_RPATH, "$ORIGIN/new/path", false},
-        {false, PATH_TAG_RPATH, "$ORIGIN/new/path", true},
-    };
     struct trial trial;
     struct error err;
     trial_start(&trial, (struct sample_shape){.stack = STACK_EXECUTABLE});
-    for (size_t i = 0; i < ARRAY_COUNT(others); i++)
-        assert_false(object_edit_verify(&trial.before.source, &others[i], &trial.patch, &err));
+    assert_false(passes_as(&trial, true, PATH_TAG_RUNPATH, edit.path, true));
+    assert_false(passes_as(&trial, true, PATH_TAG_RPATH, "$ORIGIN/new/pat", true));
+    assert_false(passes_as(&trial, true, PATH_TAG_RPATH, edit.path, false));
+    assert_false(passes_as(&trial, false, PATH_TAG_RPATH, edit.path, true));
     assert_false(object_edit_verify(&trial.before.source, &edit, &(struct patch){0}, &err));
     assert_string_equal(err.message,
                         "the edited file failed its check: it has the wrong search path");
