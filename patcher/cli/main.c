@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "patcher/base/processors.h"
@@ -93,12 +94,26 @@ static bool list_outcomes(struct invocation *self, struct error *err)
         || error_set(err, "--python %s has no site folder", self->options.python);
 }
 
+/* After the interpreter has run, so that it inherits neither setting. */
+static void tune_process(void)
+{
+    /* Every wheel stays open, and a folder can hold thousands. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    /* Without TZ, libzip's conversion of each member's time looks at /etc/localtime again. */
+    setenv("TZ", "UTC0", 1);
+}
+
 static bool prepare(struct invocation *self, struct error *err)
 {
     struct options *options = &self->options;
     if (!catalog_load(&self->catalog, &self->arena, err) || !read_timestamp(&self->timestamp, err)
         || !find_targets(self, err) || !list_outcomes(self, err))
         return false;
+    tune_process();
     options->rules.arguments =
         destinations_repair_arguments(&self->outcomes, options, &self->arena);
     return options->command != COMMAND_REPAIR
