@@ -33,7 +33,7 @@ def parse_arguments():
         default=list(WHEELS),
         help="the first is also the one for jobs, scaling, in-place and the goals",
     )
-    parser.add_argument("--runs", type=int, default=3, help="runs for each median (default 3)")
+    parser.add_argument("--runs", type=int, default=5, help="runs for each median (default 5)")
     parser.add_argument("--no-peers", action="store_true", help="skip auditwheel and patchelf")
     return parser.parse_args()
 

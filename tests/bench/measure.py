@@ -37,13 +37,20 @@ def time_once(command, *, accept=(0,)) -> Cost:
         return Cost(seconds, int(peak.read()) / 1024)
 
 
-def time_median(command, runs, *, reset=lambda: None, accept=(0,)) -> Cost:
-    """The median time and the highest peak. `reset` runs, untimed, before each run."""
-    costs = []
+def time_in_turns(commands: dict, runs, *, reset=lambda name: None, accept=(0,)) -> dict:
+    """Each command's median time and highest peak. `reset` runs, untimed, before each run.
+
+    The commands take turns, so that a slow minute on a shared machine falls on all of them.
+    """
+    costs = {name: [] for name in commands}
     for _ in range(runs):
-        reset()
-        costs.append(time_once(command, accept=accept))
-    return Cost(statistics.median(c.seconds for c in costs), max(c.peak_mib for c in costs))
+        for name, command in commands.items():
+            reset(name)
+            costs[name].append(time_once(command, accept=accept))
+    return {
+        name: Cost(statistics.median(c.seconds for c in each), max(c.peak_mib for c in each))
+        for name, each in costs.items()
+    }
 
 
 def warm(path: Path):

@@ -10,7 +10,7 @@ from pathlib import Path
 from fixtures.command import BUILD, Wheelfix
 from fixtures.tree import sha256
 from tests.bench import generated, peers
-from tests.bench.measure import print_table, time_median, time_once, warm
+from tests.bench.measure import print_table, time_in_turns, time_once, warm
 from tests.real import stacks
 from tests.real.downloads import download
 from tests.real.lab import Lab
@@ -18,6 +18,11 @@ from tests.real.lab import Lab
 WHEELFIX = BUILD / "wheelfix"
 FLOOR = BUILD / "tests/tools/floor"
 CORES = len(os.sched_getaffinity(0))
+# With the scientific stack, these make about 900 ELF files.
+MORE_PROJECTS = """
+    astropy gevent h5py lxml matplotlib opencv-python-headless pillow pyarrow pycryptodome
+    scikit-image statsmodels
+"""
 
 
 @dataclass
@@ -39,12 +44,13 @@ class Bench:
         (wheel,) = self.output.iterdir()
         return wheel
 
-    def time_writer(self, command, runs=None):
-        return time_median(command, runs or self.runs, reset=self.clear_output)
-
-    def time_repair(self, wheel, *options, runs=None):
+    def repair(self, wheel, *options) -> list:
         warm(wheel)
-        return self.time_writer([WHEELFIX, "-w", self.output, *options, wheel], runs)
+        return [WHEELFIX, "-w", self.output, *options, wheel]
+
+    def time_writers(self, commands, runs=None):
+        """What the last command wrote stays in the output folder."""
+        return time_in_turns(commands, runs or self.runs, reset=lambda _: self.clear_output())
 
     def goal(self, what, value, *, at_most=None, at_least=None):
         met = value <= at_most if at_least is None else value >= at_least
@@ -64,29 +70,28 @@ def _title(wheel):
 
 
 def compare_tools(bench, wheel, *, with_peers, with_goals):
-    results = {}
-
-    def note(tool, cost, wrote=True):
-        size = bench.written().stat().st_size if wrote else None
-        results[tool] = (cost, size)
-
     changes = Wheelfix(bench.folder)("--dry-run", "--json", wheel, expect=0).changes()
-    note("wheelfix", bench.time_repair(wheel))
+    quick = {
+        "unzip -t": ["unzip", "-tq", wheel],
+        "floor": [FLOOR, wheel, bench.output / "floor", str(CORES)],
+        "wheelfix": bench.repair(wheel),
+    }
+    costs = dict(reversed(bench.time_writers(quick).items()))
+    sizes = {"wheelfix": bench.written().stat().st_size}
     by_hand = peers.unzip_patchelf_pack(wheel, bench.output, changes, bench.written())
-    note("floor", bench.time_writer([FLOOR, wheel, bench.output / "floor", str(CORES)]), False)
-    note("unzip -t", time_median(["unzip", "-tq", wheel], bench.runs), False)
     slow = {
         "unzip, patchelf, wheel pack": by_hand,
         "auditwheel": peers.auditwheel(wheel, bench.output),
     }
     for tool, command in slow.items() if with_peers else ():
         try:
-            note(tool, bench.time_writer(command, runs=1))
+            costs |= bench.time_writers({tool: command}, runs=1)
+            sizes[tool] = bench.written().stat().st_size
         except RuntimeError as failure:
             print(f"{tool} failed, and is left out: {failure}", file=sys.stderr)
 
-    ours, our_size = results["wheelfix"]
-    ratio = {tool: cost.seconds / ours.seconds for tool, (cost, _) in results.items()}
+    ours = costs["wheelfix"]
+    ratio = {tool: cost.seconds / ours.seconds for tool, cost in costs.items()}
 
     def growth(size):
         return (size / wheel.stat().st_size - 1) * 100
@@ -96,8 +101,12 @@ def compare_tools(bench, wheel, *, with_peers, with_goals):
         ["Tool", "Seconds", "Times wheelfix", "Peak MiB", "Output MB", "Growth"],
         [
             [tool, f"{cost.seconds:.2f}", f"{ratio[tool]:.2f}", f"{cost.peak_mib:.0f}"]
-            + ([f"{size / 1e6:.1f}", f"{growth(size):+.2f}%"] if size else ["", ""])
-            for tool, (cost, size) in results.items()
+            + (
+                [f"{size / 1e6:.1f}", f"{growth(size):+.2f}%"]
+                if (size := sizes.get(tool))
+                else ["", ""]
+            )
+            for tool, cost in costs.items()
         ],
     )
     if with_goals:
@@ -105,13 +114,13 @@ def compare_tools(bench, wheel, *, with_peers, with_goals):
         if by_hand_ratio := ratio.get("unzip, patchelf, wheel pack"):
             bench.goal("Times faster than unzip, patchelf, wheel pack", by_hand_ratio, at_least=8)
         bench.goal("Peak MiB", ours.peak_mib, at_most=256)
-        bench.goal("Growth in percent", growth(our_size), at_most=0.5)
+        bench.goal("Growth in percent", growth(sizes["wheelfix"]), at_most=0.5)
 
 
 def jobs(bench, wheel):
     rows = []
     for count in sorted({1, CORES, 4 * CORES}):
-        cost = bench.time_repair(wheel, f"-j{count}", runs=1)
+        cost = bench.time_writers({count: bench.repair(wheel, f"-j{count}")}, runs=1)[count]
         digest = sha256(bench.written())[:16]
         rows.append([count, f"{cost.seconds:.2f}", f"{cost.peak_mib:.0f}", digest])
     print_table(
@@ -123,28 +132,21 @@ def jobs(bench, wheel):
 def scaling(bench, wheel):
     inputs = bench.folder / "inputs"
     pairs = {
-        "bytes": lambda times: generated.with_copies(inputs, wheel, times),
+        "bytes": lambda times: generated.with_copies(inputs / str(times), wheel, times),
         "members": lambda times: generated.with_members(inputs, 10_000 * times),
         "member size": lambda times: generated.with_one_member(inputs, 100 * times),
     }
     rows = []
     for what, generate in pairs.items():
-        costs = []
-        for times in (1, 10):
-            made = generate(times)
-            costs.append(cost := bench.time_repair(made))
-            if bench.written().stat().st_size == made.stat().st_size:
-                raise RuntimeError(f"{made.name} was copied, so no repair was measured")
-            rows.append(
-                [
-                    f"{times} x {what}",
-                    _describe(made),
-                    f"{cost.seconds:.2f}",
-                    f"{cost.peak_mib:.0f}",
-                ]
-            )
-            made.unlink()
-        small, large = costs
+        made = {times: generate(times) for times in (1, 10)}
+        costs = bench.time_writers({times: bench.repair(path) for times, path in made.items()})
+        if bench.written().stat().st_size == made[10].stat().st_size:
+            raise RuntimeError(f"{made[10].name} was copied, so no repair was measured")
+        for times, cost in costs.items():
+            figures = [f"{cost.seconds:.2f}", f"{cost.peak_mib:.0f}"]
+            rows.append([f"{times} x {what}", _describe(made[times]), *figures])
+        shutil.rmtree(inputs)
+        small, large = costs.values()
         bench.goal(f"Time at ten times the {what}", large.seconds / small.seconds, at_most=11)
         if what == "member size":
             bench.goal(f"Peak MiB at ten times the {what}", large.peak_mib, at_most=256)
@@ -161,22 +163,25 @@ def in_place(bench, wheels, python):
     files = sorted({Path(*edit) for edit in edits})
 
     script = 'out=$1; shift; cp --parents "$@" "$out"; sha256sum "$@"; sync'
-    by_hand = bench.time_writer(["sh", "-ec", script, "sh", bench.output, *files])
-    bench.clear_output()
-    ours = time_median(
-        [WHEELFIX, prefix], bench.runs, reset=lambda: lab.wheelfix("undo", prefix, expect=0)
-    )
+    commands = {
+        "wheelfix": [WHEELFIX, prefix],
+        "cp, sha256sum, sync": ["sh", "-ec", script, "sh", bench.output, *files],
+    }
+
+    def reset(_):
+        lab.wheelfix("undo", prefix, expect=0)
+        bench.clear_output()
+
+    costs = time_in_turns(commands, bench.runs, reset=reset)
+    ours, by_hand = costs.values()
 
     size = sum(file.stat().st_size for file in files)
-    _print_pair(
-        f"In place: {len(files)} changed files, {size / 1e6:,.0f} MB",
-        {"wheelfix": ours, "cp, sha256sum, sync": by_hand},
-    )
+    _print_pair(f"In place: {len(files)} changed files, {size / 1e6:,.0f} MB", costs)
     bench.goal("In place over cp, sha256sum, sync", ours.seconds / by_hand.seconds, at_most=1.5)
 
 
 def check(bench):
-    more = download("pyarrow", "opencv-python-headless", "matplotlib", "pillow", "h5py", "lxml")
+    more = download(*MORE_PROJECTS.split())
     lab = Lab(bench.folder, bench.folder / "cache")
     prefix = lab.environment(stacks.scientific() + more, split=False).prefix
     files = [path for path in (prefix / "lib").rglob("*") if _is_elf(path)]
@@ -184,7 +189,7 @@ def check(bench):
     ldd = time_once(
         ["sh", "-c", 'for file; do ldd "$file"; done >/dev/null 2>&1; true', "sh", *files]
     )
-    ours = time_median([WHEELFIX, "check", prefix], bench.runs, accept=(0, 1))
+    (ours,) = time_in_turns({"check": [WHEELFIX, "check", prefix]}, bench.runs).values()
 
     size = sum(file.stat().st_size for file in files)
     _print_pair(
