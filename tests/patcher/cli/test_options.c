@@ -61,7 +61,9 @@ static void values_reach_their_fields(void **state)
         {rules->aliases.items[0].left, "a.so"},
         {rules->added_paths.items[0].right, "x/lib"},
         {rules->dropped_paths.items[0], ""},
-        {rules->arguments, "--with 'it'\\''s' a.whl"},
+        {rules->arguments, "-w out --with 'it'\\''s' --python-version 3.13t --exclude 'libx*' "
+                           "--ignore 'shadowed:a/*' --alias a.so=b.so --add-path '*.so=x/lib' "
+                           "--drop-path '' --path-tag runpath --build-tag 1a a.whl"},
     };
     EACH_CASE (c, cases)
         assert_text((*c)[0], (*c)[1]);
@@ -76,8 +78,8 @@ static void bad_usage_names_the_option_and_what_it_takes(void **state)
         {"a --zebra=1", "unknown option --zebra"},
         {"a -w", "--wheel-dir takes DIR"},
         {"--json=yes a", "--json takes no value"},
-        {"--tree a", "--tree does not go with `repair`"},
-        {"check -w out a", "--wheel-dir does not go with `check`"},
+        {"--tree a", "--tree is for `wheelfix check`, not for `repair`"},
+        {"check -w out a", "--wheel-dir is for `wheelfix repair`, not for `check`"},
         {"--wheel-dir= a", "expected a folder"},
         {"-j0 a", "--jobs 0: expected a number"},
         {"-j4294967297 a", "expected a number"},

@@ -24,13 +24,13 @@ static void codes_are_distinct_kebab_case_words(void **state)
 static void files_merge_under_the_most_severe_words(void **state)
 {
     struct findings findings = {0};
-    struct finding note = {.library = "liba.so", .cause = "mild"};
+    struct finding warning = {.library = "liba.so", .cause = "mild", .severity = SEVERITY_WARNING};
     struct finding error = {.library = "liba.so", .cause = "grave", .severity = SEVERITY_ERROR};
-    add(*state, &findings, note, "a b");
+    add(*state, &findings, warning, "a b");
     add(*state, &findings, error, "b c");
-    add(*state, &findings, note, "d");
+    add(*state, &findings, warning, "d");
     assert_int_equal(findings.count, 1);
-    assert_ptr_equal(findings_find(&findings, &note), findings.items[0]);
+    assert_ptr_equal(findings_find(&findings, &warning), findings.items[0]);
     assert_text(findings.items[0]->cause, "grave");
     assert_int_equal(findings.items[0]->severity, SEVERITY_ERROR);
     assert_text(strings_join(*state, &findings.items[0]->files, " "), "a b c d");
@@ -42,6 +42,7 @@ static void what_differs_stays_apart(void **state)
     const struct finding *cases[] = {
         FINDING(.library = "liba.so"),
         FINDING(.library = "libb.so"),
+        FINDING(.library = "liba.so", .severity = SEVERITY_WARNING),
         FINDING(.library = "liba.so", .code = CODE_SHADOWED),
         FINDING(.library = "liba.so", .target = &other),
         FINDING(.library = "liba.so", .fixed = true),
