@@ -8,7 +8,7 @@
 
 /* A checkpoint costs WINDOW_SIZE bytes. A read at a random offset inflates half the spacing. */
 enum {
-    CHECKPOINTS_PER_WHEEL = 1024,
+    CHECKPOINTS_PER_WHEEL = 2048,
     CHECKPOINTS_PER_MEMBER = 16,
     CLOSEST_SPACING = 256 << 10,
     WIDEST_SPACING = 3 << 20, /* unless the wheel's share of checkpoints would not last */
