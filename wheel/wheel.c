@@ -124,6 +124,12 @@ bool wheel_open_member(const struct wheel *wheel, size_t index, struct source *s
     return true;
 }
 
+const struct digest *wheel_member_digest(const struct wheel *wheel, size_t index)
+{
+    assert(wheel->state->scanned && index < wheel->member_count);
+    return &wheel->state->members[index].digest;
+}
+
 void wheel_release(struct wheel *wheel)
 {
     struct wheel_state *state = wheel->state;

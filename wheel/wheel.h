@@ -2,6 +2,7 @@
 #ifndef WHEELFIX_WHEEL_WHEEL_H
 #define WHEELFIX_WHEEL_WHEEL_H
 
+#include "patcher/base/digest.h"
 #include "patcher/base/source.h"
 #include "patcher/base/workers.h"
 #include "wheel/file_name.h"
@@ -61,6 +62,9 @@ bool wheel_scan(struct wheel *wheel, const char *magic, member_visitor *visit, v
 /* Random access to a member that the scan visited. Threads may each open their own at once. */
 bool wheel_open_member(const struct wheel *wheel, size_t index, struct source *source,
                        struct error *err);
+
+/* The SHA-256 that the scan took of a member's content. */
+const struct digest *wheel_member_digest(const struct wheel *wheel, size_t index);
 
 /* Safe on a zeroed struct. */
 void wheel_release(struct wheel *wheel);

@@ -1,25 +1,18 @@
 #include "patcher/base/map.h"
 
-#include <stdint.h>
 #include <string.h>
+
+#include "patcher/base/text.h"
 
 struct map_slot {
     const char *key;
     const void *value;
 };
 
-static size_t hash(const char *key)
-{
-    uint64_t state = 0xcbf29ce484222325; /* FNV-1a */
-    for (; *key; key++)
-        state = (state ^ (unsigned char)*key) * 0x100000001b3;
-    return (size_t)(state ^ state >> 32);
-}
-
 static struct map_slot *slot_find(const struct map *map, const char *key)
 {
     size_t mask = map->capacity - 1;
-    size_t at = hash(key) & mask;
+    size_t at = (size_t)text_hash(key) & mask;
     while (map->slots[at].key && strcmp(map->slots[at].key, key) != 0)
         at = (at + 1) & mask;
     return &map->slots[at];

@@ -3,6 +3,7 @@
 #define WHEELFIX_BASE_TEXT_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Either may be NULL, which equals only NULL. */
@@ -33,6 +34,15 @@ static inline bool text_ends(const char *text, const char *suffix)
 static inline bool text_is_digit(char c)
 {
     return c >= '0' && c <= '9';
+}
+
+/* FNV-1a, folded so that its low bits serve as an index. */
+static inline uint64_t text_hash(const char *text)
+{
+    uint64_t state = 0xcbf29ce484222325;
+    for (; *text; text++)
+        state = (state ^ (unsigned char)*text) * 0x100000001b3;
+    return state ^ state >> 32;
 }
 
 #endif

@@ -11,7 +11,6 @@ struct examiner {
     const struct catalog *catalog;
     const struct rules *rules;
     struct arena *arena; /* the scene's */
-    struct map symbol_verdicts;
 };
 
 /* One link of one trial. */

@@ -38,23 +38,16 @@ static const char *find_lack(const struct inquiry *inquiry, const struct object 
     struct examiner *examiner = inquiry->examiner;
     const struct link *link = inquiry->link;
     const struct object *winner = winner_of(inquiry);
-    if (other->promise || binary_is_same(other->binary, winner->binary))
+    if (other->promise || binary_is_known_equal(other->binary, winner->binary))
         return NULL;
     if (link->missing_version)
         return object_missing_version(inquiry->requester, link->name, other)
                  ? NULL
                  : arena_printf(examiner->arena, "version %s", link->missing_version);
 
-    const char *key = arena_printf(examiner->arena, "%p %p %p", (void *)inquiry->requester,
-                                   (const void *)winner, (const void *)other);
-    const char *lack = map_get(&examiner->symbol_verdicts, key);
-    if (!lack) {
-        const char *symbol = symbol_gap_find(&inquiry->trial->process, inquiry->requester, winner,
-                                             other, examiner->arena);
-        lack = symbol ? arena_printf(examiner->arena, "symbol %s", symbol) : "";
-        map_put(examiner->arena, &examiner->symbol_verdicts, key, lack);
-    }
-    return *lack ? lack : NULL;
+    const char *symbol = symbol_gap_find(&inquiry->trial->process, inquiry->requester, winner,
+                                         other, examiner->arena);
+    return symbol ? arena_printf(examiner->arena, "symbol %s", symbol) : NULL;
 }
 
 /* Whether an entry, with DT_RPATH if need be, would be tried before the way that won. */

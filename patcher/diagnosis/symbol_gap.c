@@ -1,80 +1,127 @@
+/* Every copy of a library may be compared with every other, in each round of a plan. So a file's
+ * symbols are read only once, and kept as hashes: the names of a large library take 50 MB. */
 #include "patcher/diagnosis/symbol_gap.h"
 
+#include <stdlib.h>
+
 #include "elfedit/symbols.h"
+#include "patcher/base/buffer.h"
 #include "patcher/base/text.h"
 
-struct import {
-    const char *name, *version;
-    bool met;
+struct symbol_key {
+    uint64_t name;
+    uint64_t version; /* 0 if it has none */
 };
 
-struct imports {
-    LIST_OF(struct import *);
-    struct map by_name;
-    struct arena arena;
-    bool check_versions;
+/* A file's imports, without the weak ones, or its exports. Empty if the file cannot be read. */
+struct symbol_set {
+    struct symbol_key *keys; /* exports are sorted by name */
+    size_t count;
+    struct strings names; /* of imports, beside `keys` */
+    bool unreadable;
 };
 
-static void add_import(void *context, const struct symbol *symbol)
+enum side { IMPORTS, EXPORTS };
+
+struct collector {
+    enum side side;
+    struct symbol_set *set;
+    struct buffer keys;
+    struct arena *arena;
+};
+
+static void collect(void *context, const struct symbol *symbol)
 {
-    struct imports *imports = context;
-    if (symbol->weak)
+    struct collector *self = context;
+    if (self->side == EXPORTS ? !symbol->defined : symbol->weak)
         return;
-    struct import *import = ARENA_NEW(&imports->arena, struct import);
-    import->name = arena_string(&imports->arena, symbol->name);
-    if (symbol->version && imports->check_versions)
-        import->version = arena_string(&imports->arena, symbol->version);
-    LIST_PUSH(&imports->arena, imports, import);
-    map_put(&imports->arena, &imports->by_name, import->name, import);
+    struct symbol_key key = {text_hash(symbol->name),
+                             symbol->version ? text_hash(symbol->version) : 0};
+    buffer_append(&self->keys, &key, sizeof key);
+    if (self->side == IMPORTS)
+        LIST_PUSH(self->arena, &self->set->names, arena_string(self->arena, symbol->name));
 }
 
-static void meet_import(void *context, const struct symbol *symbol)
+static int compare_names(const void *left, const void *right)
 {
-    const struct imports *imports = context;
-    struct import *import = symbol->defined ? map_get(&imports->by_name, symbol->name) : NULL;
-    if (import
-        && (!import->version || !symbol->version || text_equal(import->version, symbol->version)))
-        import->met = true;
+    uint64_t a = ((const struct symbol_key *)left)->name;
+    uint64_t b = ((const struct symbol_key *)right)->name;
+    return (a > b) - (a < b);
 }
 
-static bool visit(const struct object *object, bool imports_only, struct imports *imports)
+static struct symbol_set *read_set(const struct binary *binary, enum side side, struct arena *arena)
 {
+    struct symbol_set *set = ARENA_NEW(arena, struct symbol_set);
+    struct collector collector = {.side = side, .set = set, .arena = arena};
     struct source source = {0};
     struct error ignored;
-    bool ok = binary_open(object->binary, &source, &ignored)
-           && (imports_only ? symbols_visit_imports(&source, add_import, imports, &ignored)
-                            : symbols_visit_all(&source, meet_import, imports, &ignored));
+    set->unreadable = !binary_open(binary, &source, &ignored)
+                   || !(side == IMPORTS ? symbols_visit_imports : symbols_visit_all)(
+                       &source, collect, &collector, &ignored);
+    if (!set->unreadable && collector.keys.size) {
+        set->count = collector.keys.size / sizeof *set->keys;
+        set->keys = arena_alloc(arena, set->count, sizeof *set->keys);
+        memcpy(set->keys, collector.keys.data, collector.keys.size);
+        if (side == EXPORTS)
+            qsort(set->keys, set->count, sizeof *set->keys, compare_names);
+    }
+    buffer_release(&collector.keys);
     source_close(&source);
-    return ok;
+    return set;
 }
 
-/* Keeps the imports that the last visit met, or those that it did not, and starts afresh. */
-static void keep(struct imports *imports, bool met)
+static const struct symbol_set *set_of(const struct object *object, enum side side,
+                                       struct arena *arena)
 {
-    size_t kept = 0;
-    LIST_EACH (import, imports) {
-        if ((*import)->met == met)
-            imports->items[kept++] = *import;
-        (*import)->met = false;
+    struct binary *binary = object->binary;
+    struct symbol_set **kept = side == IMPORTS ? &binary->imports : &binary->exports;
+    if (!*kept)
+        *kept = read_set(binary, side, arena);
+    return *kept;
+}
+
+static bool set_meets(const struct symbol_set *exports, struct symbol_key import)
+{
+    size_t low = 0;
+    for (size_t high = exports->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (exports->keys[middle].name < import.name)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    imports->count = kept;
+    for (; low < exports->count && exports->keys[low].name == import.name; low++) {
+        uint64_t version = exports->keys[low].version;
+        if (!import.version || !version || version == import.version)
+            return true;
+    }
+    return false;
+}
+
+static bool process_meets(const struct process *process, struct symbol_key import,
+                          struct arena *arena)
+{
+    LIST_EACH (loaded, &process->loaded)
+        if (set_meets(set_of((*loaded)->object, EXPORTS, arena), import))
+            return true;
+    return false;
 }
 
 const char *symbol_gap_find(const struct process *process, const struct object *requester,
                             const struct object *winner, const struct object *other,
                             struct arena *arena)
 {
-    struct imports imports = {.check_versions = !process->musl};
-    bool ok = visit(requester, true, &imports) && visit(other, false, &imports);
-    keep(&imports, true);
-    ok = ok && visit(winner, false, &imports);
-    keep(&imports, false);
-    /* Rarely reached: a symbol may come from any library in the process. */
-    for (size_t i = 0; ok && imports.count && i < process->loaded.count; i++) {
-        visit(process->loaded.items[i]->object, false, &imports);
-        keep(&imports, false);
+    const struct symbol_set *imports = set_of(requester, IMPORTS, arena);
+    const struct symbol_set *offered = set_of(other, EXPORTS, arena);
+    const struct symbol_set *present = set_of(winner, EXPORTS, arena);
+    for (size_t i = 0; i < imports->count && !present->unreadable; i++) {
+        struct symbol_key import = imports->keys[i];
+        if (process->musl)
+            import.version = 0;
+        /* The last test is rarely reached: a symbol may come from any library in the process. */
+        if (set_meets(offered, import) && !set_meets(present, import)
+            && !process_meets(process, import, arena))
+            return imports->names.items[i];
     }
-    const char *gap = ok && imports.count ? arena_string(arena, imports.items[0]->name) : NULL;
-    arena_release(&imports.arena);
-    return gap;
+    return NULL;
 }

@@ -43,11 +43,16 @@ bool binary_read(struct binary *binary, struct source *source, struct arena *are
     return true;
 }
 
+static bool is_member(const struct binary *binary)
+{
+    return !binary->path && binary->target && !binary->is_planned;
+}
+
 bool binary_open(const struct binary *binary, struct source *source, struct error *err)
 {
     if (binary->path)
         return source_open_file(source, binary->path, err);
-    if (!binary->target || binary->is_planned)
+    if (!is_member(binary))
         return error_set(err, "%s: not a real file", binary->name);
     return wheel_open_member(&binary->target->wheel, binary->member, source, err);
 }
@@ -57,6 +62,14 @@ bool binary_is_same(const struct binary *a, const struct binary *b)
     return a == b
         || (a->path && b->path && a->status.st_dev == b->status.st_dev
             && a->status.st_ino == b->status.st_ino);
+}
+
+bool binary_is_known_equal(const struct binary *a, const struct binary *b)
+{
+    return binary_is_same(a, b)
+        || (is_member(a) && is_member(b)
+            && digest_equal(wheel_member_digest(&a->target->wheel, a->member),
+                            wheel_member_digest(&b->target->wheel, b->member)));
 }
 
 struct distribution *target_improvise_distribution(struct target *target, const char *name,

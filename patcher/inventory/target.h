@@ -39,7 +39,8 @@ struct binary {
         LIST_OF(struct distribution *);
     } overwritten; /* others whose RECORD claims this path, with other content */
 
-    struct caller *caller; /* what it opens at run time; see loader/callers.h */
+    struct caller *caller;                /* what it opens at run time; see loader/callers.h */
+    struct symbol_set *imports, *exports; /* once read; see diagnosis/symbol_gap.h */
 };
 
 struct binaries {
@@ -84,6 +85,9 @@ bool binary_open(const struct binary *binary, struct source *source, struct erro
 
 /* Whether both are one file on disk, or one member. */
 bool binary_is_same(const struct binary *a, const struct binary *b);
+
+/* Whether they are the same, or members of wheels with equal hashes. It reads nothing. */
+bool binary_is_known_equal(const struct binary *a, const struct binary *b);
 
 /* A distribution without metadata, added to `target`. */
 struct distribution *target_improvise_distribution(struct target *target, const char *name,

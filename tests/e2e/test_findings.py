@@ -139,6 +139,16 @@ def by_a_copy_without_a_version(stage):
     return check_failing(stage, site, "version `LEAF_2' not found", env=env)
 
 
+@example("shadowed", "error", "libleaf.so.1", "symbol leaf", "app/new")
+def by_a_member_of_the_same_size(stage):
+    old = replace(LEAF, exports=["twig"])
+    assert len(old.compile()) == len(LEAF.compile())
+    copies = under("app/old", old) | under("app/old_again", old) | under("app/new", LEAF)
+    wheel = stage.app(ext(LEAF, runpath="$ORIGIN/old"), copies)
+    run_in(stage.site(wheel)).failed("undefined symbol: leaf")
+    return stage.check(wheel, expect=1)
+
+
 @example("system-too-old", "error", "libm.so.6", "GLIBC_2.99")
 def glibc(stage):
     future = versioned(Library("libm.so.6", exports=["future"]), "GLIBC_2.99")
