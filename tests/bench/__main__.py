@@ -31,7 +31,7 @@ def parse_arguments():
         nargs="+",
         choices=WHEELS,
         default=list(WHEELS),
-        help="the first is also the one for jobs, scaling, in-place and the goals",
+        help="the first is also the one for jobs, scaling and in-place",
     )
     parser.add_argument("--runs", type=int, default=5, help="runs for each median (default 5)")
     parser.add_argument("--no-peers", action="store_true", help="skip auditwheel and patchelf")
@@ -43,7 +43,7 @@ def run_section(bench, section, arguments):
     if section == "tools":
         for name in arguments.wheels:
             sections.compare_tools(
-                bench, WHEELS[name](), with_peers=not arguments.no_peers, with_goals=name == first
+                bench, WHEELS[name](), with_peers=not arguments.no_peers, with_goals=name == "torch"
             )
     elif section == "jobs":
         sections.jobs(bench, WHEELS[first]())
@@ -73,7 +73,8 @@ def main():
             bench.folder.mkdir()
             run_section(bench, section, arguments)
             shutil.rmtree(bench.folder)
-    print_table("Goals", ["Goal", "Measured", "Bound", "Met"], bench.goals)
+    if bench.goals:
+        print_table("Goals", ["Goal", "Measured", "Bound", "Met"], bench.goals)
 
 
 main()

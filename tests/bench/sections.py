@@ -97,7 +97,7 @@ def compare_tools(bench, wheel, *, with_peers, with_goals):
         return (size / wheel.stat().st_size - 1) * 100
 
     print_table(
-        f"{_title(wheel)}: {_describe(wheel)}, {len(changes)} changes",
+        f"{_title(wheel)}: {_describe(wheel)}, changes: {len(changes)}",
         ["Tool", "Seconds", "Times wheelfix", "Peak MiB", "Output MB", "Growth"],
         [
             [tool, f"{cost.seconds:.2f}", f"{ratio[tool]:.2f}", f"{cost.peak_mib:.0f}"]
