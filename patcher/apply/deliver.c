@@ -7,6 +7,7 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/diagnosis/rules.h"
+#include "patcher/inventory/classify.h"
 #include "wheel/rewrite.h"
 
 /* What would stop a write, as far as that can be seen without one. */
@@ -60,10 +61,16 @@ bool deliver_wheel(const struct delivery *delivery, const struct scene *scene,
 }
 
 static bool check_permission(const struct delivery *delivery, const struct target *target,
-                             struct error *err)
+                             struct arena *arena, struct error *err)
 {
     if (delivery->force || !target_needs_force(target))
         return true;
+    const char *inner = target_inner_environment(target, arena);
+    if (inner)
+        return error_set(err,
+                         "%s: nothing was changed, because it is not a site folder; name the "
+                         "environment %s, or pass --force",
+                         target->path, inner);
     return error_set(err, "%s: nothing was changed, because %s; pass --force to repair it anyway",
                      target->path,
                      target->type == TARGET_SITE ? "the system's package manager owns it"
@@ -90,11 +97,11 @@ bool deliver_in_place(const struct delivery *delivery, const struct target *targ
             LIST_PUSH(&scratch, &changes, change);
     }
     *changed = changes.count > 0;
-    bool ok =
-        !*changed
-        || (check_permission(delivery, target, err) && in_place_check(target->root, &changes, err)
-            && (delivery->dry_run
-                || in_place_apply(target->root, &changes, delivery->workers, err)));
+    bool ok = !*changed
+           || (check_permission(delivery, target, &scratch, err)
+               && in_place_check(target->root, &changes, err)
+               && (delivery->dry_run
+                   || in_place_apply(target->root, &changes, delivery->workers, err)));
     arena_release(&scratch);
     return ok;
 }

@@ -6,7 +6,7 @@
 
 #define DAMAGED(cause)                                                                             \
     "the journal is damaged: " cause                                                               \
-    ". To start again, reinstall the repaired packages and remove its folder"
+    ". To start again, reinstall the repaired packages and remove .wheelfix"
 
 /* Each `take_` function reads one field off `line`, and is false if it is absent or malformed. */
 struct parser {

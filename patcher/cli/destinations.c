@@ -56,6 +56,8 @@ bool destinations_assign(struct outcomes *outcomes, const struct targets *target
                          const struct options *options, struct arena *arena, struct error *err)
 {
     const char *folder = options->wheel_dir ? options->wheel_dir : DEFAULT_WHEEL_DIR;
+    if (options->wheel_dir && file_exists(folder))
+        return error_set(err, "-w %s: not a folder", folder);
     LIST_EACH (outcome, outcomes) {
         struct target *target = outcome->target;
         if (target->type != TARGET_WHEEL) {

@@ -372,8 +372,9 @@ bool options_parse(struct options *options, int argc, char **argv, struct arena 
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++)
         if (given[i] && !(OPTIONS[i].commands & 1U << options->command))
             return error_set(
-                err, "--%s is for `wheelfix %s`, not for `%s`", OPTIONS[i].name,
+                err, "--%s is for `wheelfix %s`%s, not for `%s`", OPTIONS[i].name,
                 COMMANDS[OPTIONS[i].commands & REPAIR ? COMMAND_REPAIR : COMMAND_CHECK],
+                OPTIONS[i].commands == (REPAIR | CHECK) ? " and `check`" : "",
                 COMMANDS[options->command]);
     options->rules.arguments = retype_arguments(options, arena);
     return options->targets.count || options->python

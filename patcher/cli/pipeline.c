@@ -2,6 +2,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/inventory/classify.h"
 #include "patcher/inventory/inventory.h"
 #include "patcher/loader/callers.h"
 #include "patcher/plan/plan.h"
@@ -110,7 +111,11 @@ static void warn_of_doubtful_target(const struct pipeline *pipeline, struct outc
     struct finding finding = {
         .code = CODE_DOUBTFUL_TARGET, .severity = SEVERITY_WARNING, .target = target};
     const char *version = text_after(path_name(target->path), "python");
-    if (target->type == TARGET_FOLDER && target->binaries.count == 0) {
+    const char *inner = target_inner_environment(target, pipeline->arena);
+    if (inner) {
+        finding.cause = "the folder holds an environment, whose files were judged as loose ones";
+        finding.fix = arena_printf(pipeline->arena, "name %s instead", inner);
+    } else if (target->type == TARGET_FOLDER && target->binaries.count == 0) {
         finding.cause = "the folder has no wheel, no site folder and no ELF file of its own";
         finding.fix = "check the path";
     } else if (target->type == TARGET_FILE && version && (!*version || text_is_digit(*version))) {

@@ -28,7 +28,9 @@ static const char *folder_for_reader(const struct scene *scene, const struct obj
 
 const char *advice_place(const struct scene *scene, const struct object *object)
 {
-    const char *owner = object->promise ? object->promise->distribution : NULL;
+    const char *owner = NULL;
+    if (object->promise && object->promise->distribution)
+        owner = arena_printf(scene->arena, "%s, once installed", object->promise->distribution);
     if (object->package && !object->package->distribution->improvised)
         owner = object->package->name;
     const char *place =
@@ -142,6 +144,18 @@ static const char *all_options(const struct findings *findings, struct arena *ar
     return strings_join(arena, &options, " ");
 }
 
+/* `pip install --target` would not do: it drops a wheel's files for the prefix, and does not merge
+ * into a package that is there, such as nvidia/. */
+static void advise_for_loose_site(const struct scene *scene, const struct rules *rules,
+                                  struct finding *finding, const char *install)
+{
+    finding->fix =
+        arena_printf(scene->arena, "python3 -m %s && %s", install,
+                     advice_repair(scene, rules, finding->seen_from, "--python python3"));
+    finding->caveat = "that installs into python3's environment; if another folder has them "
+                      "already, name it with --with";
+}
+
 void advice_write_commands(const struct scene *scene, const struct rules *rules,
                            const struct findings *findings)
 {
@@ -151,6 +165,8 @@ void advice_write_commands(const struct scene *scene, const struct rules *rules,
         if (finding->option)
             finding->fix = advice_repair(scene, rules, finding->seen_from,
                                          options ? options : finding->option);
+        if (finding->option && strstr(options ? options : finding->option, "--clear-execstack"))
+            finding->caveat = "code that uses trampolines crashes after --clear-execstack";
         if (!finding->requirement)
             continue;
         const struct object *root = finding->seen_from;
@@ -158,6 +174,8 @@ void advice_write_commands(const struct scene *scene, const struct rules *rules,
         const char *install = install_command(scene, findings, root);
         if (scene->wheel)
             finding->fix = arena_printf(scene->arena, "install it alongside: %s", install);
+        else if (target->type == TARGET_SITE && !target->prefix && !target->interpreter)
+            advise_for_loose_site(scene, rules, finding, install);
         else if (target->type == TARGET_SITE || target->prefix)
             finding->fix = arena_printf(scene->arena, "%s && %s", install,
                                         advice_repair(scene, rules, root, NULL));

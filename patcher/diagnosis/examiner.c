@@ -41,8 +41,11 @@ bool inquiry_report(const struct inquiry *inquiry, struct finding finding)
     }
     /* Nothing in the environment uses such a library, and a plain repair may not touch it. */
     if (inquiry->trial->start == START_ALONE && !examiner->rules->force
-        && object_is_outside_site(examiner->scene, root))
+        && object_is_outside_site(examiner->scene, root) && finding.severity != SEVERITY_NOTE) {
         finding.severity = SEVERITY_NOTE;
+        finding.cause =
+            arena_printf(examiner->arena, "%s, for files that no module loads", finding.cause);
+    }
     finding.library = inquiry->link->name;
     finding.relation = inquiry->link->opening ? RELATION_OPENS : RELATION_NEEDS;
     finding.seen_from = root;

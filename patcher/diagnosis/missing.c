@@ -3,6 +3,7 @@
 #include "patcher/base/text.h"
 #include "patcher/diagnosis/advice.h"
 #include "patcher/diagnosis/examiner.h"
+#include "patcher/inventory/classify.h"
 #include "patcher/inventory/library_name.h"
 #include "patcher/loader/promises.h"
 
@@ -28,6 +29,14 @@ static const char *why_unloadable(const struct object *object, struct arena *are
     return "the first file of that name is not a shared library";
 }
 
+static bool has_lost_prefix_files(const struct package *package)
+{
+    LIST_EACH (gone, &package->distribution->gone)
+        if (text_starts(*gone, "../"))
+            return true;
+    return false;
+}
+
 static const char *reinstall_command(const struct inquiry *inquiry, const struct package *package)
 {
     struct examiner *examiner = inquiry->examiner;
@@ -38,6 +47,13 @@ static const char *reinstall_command(const struct inquiry *inquiry, const struct
         return "install these files again";
     const char *requirement =
         version ? arena_printf(examiner->arena, "%s==%s", package->name, version) : package->name;
+    const struct target *target = package->distribution->target;
+    if (!target->prefix && !is_site_folder_name(path_name(target->root)))
+        return arena_printf(examiner->arena,
+                            has_lost_prefix_files(package)
+                                ? "install %s into an environment: --target drops its libraries"
+                                : "install %s into this folder again",
+                            requirement);
     return arena_printf(examiner->arena, "%s --force-reinstall --no-deps %s",
                         advice_pip(examiner->scene, inquiry->requester),
                         shell_quote(examiner->arena, requirement));

@@ -56,6 +56,20 @@ static const char *enclosing_site(struct arena *arena, const char *folder)
     return NULL;
 }
 
+const char *target_inner_environment(const struct target *target, struct arena *arena)
+{
+    if (target->type != TARGET_FOLDER)
+        return NULL;
+    struct strings names = folder_list(arena, target->path);
+    LIST_EACH (name, &names) {
+        const char *inner = path_join(arena, target->path, *name);
+        if (file_exists(path_join(arena, inner, "pyvenv.cfg"))
+            || folder_exists(path_join(arena, inner, "conda-meta")))
+            return inner;
+    }
+    return NULL;
+}
+
 static const char *find_interpreter(struct arena *arena, const struct target *target)
 {
     const char *names[] = {target->python_folder, "python3", "python"};

@@ -18,4 +18,7 @@ bool is_site_folder_name(const char *name);
 /* Whether `name` ends as a distribution's metadata does. */
 bool is_metadata_name(const char *name);
 
+/* A venv or conda prefix right inside a plain folder, as it would be typed; or NULL. */
+const char *target_inner_environment(const struct target *target, struct arena *arena);
+
 #endif

@@ -23,6 +23,9 @@ static const char QUESTION[] =
     "sites = [sysconfig.get_path('purelib'), sysconfig.get_path('platlib')]\n"
     "sites += getattr(site, 'getsitepackages', list)()\n"
     "sites += [site.USER_SITE] if site.ENABLE_USER_SITE else []\n"
+    "extra = os.environ.get('PYTHONPATH', '').split(':')\n"
+    "sites += [os.path.abspath(p) for p in extra if os.path.isdir(p) and os.access(p, os.R_OK)\n"
+    "          and any(name.endswith('.dist-info') for name in os.listdir(p))]\n"
     "folder = 'pypy' if sys.implementation.name == 'pypy' else 'python'\n"
     "folder += '%d.%d' % sys.version_info[:2]\n"
     "folder += 't' if sysconfig.get_config_var('Py_GIL_DISABLED') else ''\n"
@@ -83,10 +86,10 @@ static bool parse(struct interpreter *interpreter, struct slice answer, struct a
 bool interpreter_ask(struct interpreter *interpreter, const char *command, struct arena *arena,
                      struct error *err)
 {
-    if (folder_exists(command) && strchr(command, '/'))
-        return error_set(err, "--python %s: a folder; name an environment as a target", command);
     struct buffer answer = {0};
     bool ok = run(command, &answer, err) && parse(interpreter, buffer_slice(&answer), arena, err);
     buffer_release(&answer);
+    if (!ok && folder_exists(command))
+        error_format(err, "a folder; name an environment as a target");
     return ok || error_prefix(err, "--python %s", command);
 }

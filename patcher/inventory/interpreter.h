@@ -7,7 +7,7 @@
 struct interpreter {
     const char *executable;
     const char *python_folder; /* such as "python3.11", "python3.13t" or "pypy3.9" */
-    struct strings sites;      /* those that exist */
+    struct strings sites;      /* those that exist, and what PYTHONPATH has of the kind */
 };
 
 /* `command` is looked up on PATH unless it has a slash. */

@@ -95,7 +95,6 @@ static void print_undone(const struct printer *printer, const struct outcome *ou
 
 static const char *verdict(const struct outcome *outcome, enum command command, bool dry_run)
 {
-
     if (command == COMMAND_UNDO && outcome->status == STATUS_UNCHANGED)
         return "nothing to undo";
     if (command == COMMAND_UNDO)
@@ -118,6 +117,8 @@ static void print_action(const struct printer *printer, const struct outcome *ou
         print_undone(printer, outcome);
         return;
     }
+    if (acted && outcome->changes.count == 0)
+        print_row(printer, "archive", "written anew; no library changes");
     findings_print_fixed(printer, &outcome->findings, dry_run ? "would fix" : "fixed");
     print_changes(printer, outcome, dry_run || printer->verbosity == VERBOSITY_FULL);
 }
@@ -167,9 +168,20 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
     if (!errors && outcome->target->type != TARGET_WHEEL)
         lines = MAX_OF(LINES_AT_A_GLANCE / MAX_OF(installed_count, (size_t)1), (size_t)5) - 1;
     bool shortened = findings_print_open(printer, &outcome->findings, lines);
-    bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING);
+    bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING)
+                 || (outcome->status != STATUS_UNCHANGED && outcome_count(outcome, SEVERITY_NOTE));
     if (errors || (has_news && !quiet))
         print_totals(printer, outcome, command, shortened);
+}
+
+/* A wheel's findings name only its members. */
+static void print_heading(const struct printer *printer, const struct outcome *outcome)
+{
+    if (outcome->target->type != TARGET_WHEEL || outcome->status == STATUS_FAILED
+        || outcome->findings.count == 0 || printer->verbosity == VERBOSITY_QUIET)
+        return;
+    print_text(printer, TINT_STRONG, arena_printf(printer->arena, "%s:", outcome->target->path));
+    print_end(printer);
 }
 
 void report_as_text(const struct printer *printer, const struct outcomes *outcomes,
@@ -179,6 +191,9 @@ void report_as_text(const struct printer *printer, const struct outcomes *outcom
     size_t installed_count = 0;
     LIST_EACH (block, &blocks)
         installed_count += block->target->type != TARGET_WHEEL;
-    LIST_EACH (block, &blocks)
+    LIST_EACH (block, &blocks) {
+        if (command == COMMAND_CHECK && blocks.count > 1)
+            print_heading(printer, block);
         print_outcome(printer, block, command, dry_run, installed_count);
+    }
 }

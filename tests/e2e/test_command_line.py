@@ -171,6 +171,8 @@ def test_python_gives_a_wheel_its_version(stage, plain_env):
         ("--build-tag 1-2 a.whl", "--build-tag"),
         ("--build-tag 1 site", "--build-tag"),
         ("--tree site", "--tree"),
+        ("-w a.whl a.whl", "-w a.whl: not a folder"),
+        ("--python site", "--python site: a folder"),
         ("check -w out a.whl", "--wheel-dir"),
         ("undo a.whl", "a.whl"),
         ("check", "--help"),
@@ -714,3 +716,53 @@ def test_the_fix_for_a_wheel_in_the_wheelhouse_is_accepted(stage, wheelfix, tmp_
 def test_an_interpreter_named_as_a_file_is_no_all_clear(stage, tmp_path):
     python = shutil.copy("/bin/true", tmp_path / "python3")
     assert "--python" in only(stage.check(python, expect=0))["fix"]
+
+
+def test_the_printed_fix_cures_a_target_folder(stage, wheelfix, plain_env):
+    site = stage.site(stage.app(ext(CUBLAS), requires=["nvidia-cublas-cu11"]))
+    run_in(site).failed("libcublas.so.11")
+    run([plain_env.python, "-m", "ensurepip"]).succeeded()
+    fix = only(stage.check(site, expect=1), code="not-installed")["fix"]
+
+    variables = {
+        "PATH": f"{plain_env.python.parent}:{wheelfix.program.parent}",
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": stage.cublas().parent,
+    }
+    run(["/bin/sh", "-c", fix], variables).succeeded()
+
+    assert run_in(site).succeeded() == "40"
+    stage.check(site, expect=0)
+
+
+def test_python_brings_the_installed_folders_of_pythonpath(stage, plain_env, tmp_path):
+    folders = [stage.site(stage.app(ext(CUBLAS))), stage.site(stage.cublas())]
+    sources = write_tree(tmp_path / "src", {"mine.egg-info/PKG-INFO": "", "a.so": ext(LEAF)})
+    env = {"PYTHONPATH": ":".join(map(str, [*folders, sources, "", "absent"]))}
+    plain_env.run(IMPORT, env=env).failed("libcublas.so.11")
+
+    report = stage.wheelfix("--json", "--python", plain_env.python, env=env, expect=0)
+
+    assert plain_env.run(IMPORT, env=env).succeeded() == "40"
+    paths = [Path(target["path"]) for target in report.json["targets"]]
+    assert paths == [plain_env.purelib, *folders]
+
+
+def test_a_folder_that_holds_an_environment_points_to_it(stage, tmp_path, curable):
+    stage.install(curable).prefix.rename(tmp_path / "dist1" / ".venv")
+    curable.unlink()
+    finding = only(stage.check("dist1", expect=1), code="doubtful-target")
+    assert finding["fix"] == "name dist1/.venv instead"
+    assert "environment dist1/.venv," in stage.wheelfix("dist1", expect=2).stderr
+
+
+def test_each_of_several_wheels_is_named_above_its_findings(wheelfix, curable, hopeless):
+    lines = wheelfix("check", curable, hopeless, expect=1).stdout.splitlines()
+    for wheel, library in [(curable, "libleaf.so.1"), (hopeless, HASHED)]:
+        assert lines[lines.index(f"{wheel}:") + 1].startswith(f"error: {library}")
+
+
+def test_a_fix_that_clears_the_stack_names_the_risk(stage, wheelfix):
+    wheel = stage.app(ext(runpath="lib", flags=["-Wl,-z,execstack"]))
+    text = wheelfix("check", wheel, expect=0).stdout
+    assert len(re.findall("fix .*--clear-execstack.*\n +beware .*trampolines", text)) == 2, text

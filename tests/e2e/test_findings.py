@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +15,7 @@ import pytest
 from fixtures.binaries import Library, Module, Program
 from fixtures.command import ROOT, Report
 from fixtures.driver import write_driver, write_stub_driver
-from fixtures.loader import run_isolated
+from fixtures.loader import run, run_isolated
 from fixtures.matrix.cases import BLOCKED, NO_SPARE_NOTES
 from fixtures.record import wheel_record_problems
 from fixtures.tree import snapshot, write_tree
@@ -119,6 +120,22 @@ def for_the_right_major(stage):
 
 @example("deleted-file", "error", "libleaf.so.1", "--force-reinstall", "app==1.0")
 def listed_in_record(stage):
+    environment = stage.install(stage.app(ext(LEAF, runpath="$ORIGIN"), under("app", LEAF)))
+    environment.find("app/libleaf.so.1").unlink()
+    environment.run(IMPORT).failed(NOT_FOUND)
+    return stage.check(environment.prefix, expect=1)
+
+
+@example("deleted-file", "error", "libleaf.so.1", "app==1.0 into an environment")
+def dropped_by_a_target_install(stage):
+    wheel = stage.app(ext(LEAF, runpath="$ORIGIN/../../.."), under("app-1.0.data/data/lib", LEAF))
+    site = stage.new_folder("target")
+    run([sys.executable, "-m", "pip", "install", "--no-index", "--target", site, wheel]).succeeded()
+    return check_failing(stage, site, NOT_FOUND)
+
+
+@example("deleted-file", "error", "libleaf.so.1", "app==1.0 into this folder")
+def from_a_target_folder(stage):
     site = stage.site(stage.app(ext(LEAF, runpath="$ORIGIN"), under("app", LEAF)))
     (site / "app/libleaf.so.1").unlink()
     return check_failing(stage, site, NOT_FOUND)

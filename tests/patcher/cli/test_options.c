@@ -80,6 +80,7 @@ static void bad_usage_names_the_option_and_what_it_takes(void **state)
         {"--json=yes a", "--json takes no value"},
         {"--tree a", "--tree is for `wheelfix check`, not for `repair`"},
         {"check -w out a", "--wheel-dir is for `wheelfix repair`, not for `check`"},
+        {"undo --with b a", "--with is for `wheelfix repair` and `check`, not for `undo`"},
         {"--wheel-dir= a", "expected a folder"},
         {"-j0 a", "--jobs 0: expected a number"},
         {"-j4294967297 a", "expected a number"},
