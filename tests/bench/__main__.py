@@ -1,6 +1,6 @@
 """Times wheelfix beside its peers and prints Markdown tables.
 
-The full run takes about twenty minutes on two cores and needs 20 GB of free disk in TMPDIR.
+The full run takes about half an hour on two cores and needs 20 GB of free disk in TMPDIR.
 """
 
 import argparse
