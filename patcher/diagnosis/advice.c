@@ -144,6 +144,14 @@ static const char *all_options(const struct findings *findings, struct arena *ar
     return strings_join(arena, &options, " ");
 }
 
+static void advise_options(const struct scene *scene, const struct rules *rules,
+                           struct finding *finding, const char *options)
+{
+    finding->fix = advice_repair(scene, rules, finding->seen_from, options);
+    if (strstr(options, "--clear-execstack"))
+        finding->caveat = "code that uses trampolines crashes after --clear-execstack";
+}
+
 /* `pip install --target` would not do: it drops a wheel's files for the prefix, and does not merge
  * into a package that is there, such as nvidia/. */
 static void advise_for_loose_site(const struct scene *scene, const struct rules *rules,
@@ -163,10 +171,7 @@ void advice_write_commands(const struct scene *scene, const struct rules *rules,
     LIST_EACH (item, findings) {
         struct finding *finding = *item;
         if (finding->option)
-            finding->fix = advice_repair(scene, rules, finding->seen_from,
-                                         options ? options : finding->option);
-        if (finding->option && strstr(options ? options : finding->option, "--clear-execstack"))
-            finding->caveat = "code that uses trampolines crashes after --clear-execstack";
+            advise_options(scene, rules, finding, options ? options : finding->option);
         if (!finding->requirement)
             continue;
         const struct object *root = finding->seen_from;

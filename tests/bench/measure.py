@@ -21,7 +21,7 @@ class Cost:
     """The largest resident set of any one process."""
 
 
-def time_once(command, *, accept=(0,)) -> Cost:
+def time_once(command) -> Cost:
     # An earlier command's unwritten pages would be charged to this one.
     os.sync()
     variables = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"}
@@ -32,12 +32,12 @@ def time_once(command, *, accept=(0,)) -> Cost:
             ["/usr/bin/time", "-qf%M", "-o", peak.name, *command], variables, timeout=3600
         )
         seconds = time.perf_counter() - start
-        if outcome.code not in accept:
+        if outcome.code != 0:
             raise RuntimeError(str(outcome))
         return Cost(seconds, int(peak.read()) / 1024)
 
 
-def time_in_turns(commands: dict, runs, *, reset=lambda name: None, accept=(0,)) -> dict:
+def time_in_turns(commands: dict, runs, *, reset=lambda: None) -> dict:
     """Each command's median time and highest peak. `reset` runs, untimed, before each run.
 
     The commands take turns, so that a slow minute on a shared machine falls on all of them.
@@ -45,8 +45,8 @@ def time_in_turns(commands: dict, runs, *, reset=lambda name: None, accept=(0,))
     costs = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            reset(name)
-            costs[name].append(time_once(command, accept=accept))
+            reset()
+            costs[name].append(time_once(command))
     return {
         name: Cost(statistics.median(c.seconds for c in each), max(c.peak_mib for c in each))
         for name, each in costs.items()

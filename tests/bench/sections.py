@@ -50,7 +50,7 @@ class Bench:
 
     def time_writers(self, commands, runs=None):
         """What the last command wrote stays in the output folder."""
-        return time_in_turns(commands, runs or self.runs, reset=lambda _: self.clear_output())
+        return time_in_turns(commands, runs or self.runs, reset=self.clear_output)
 
     def goal(self, what, value, *, at_most=None, at_least=None):
         met = value <= at_most if at_least is None else value >= at_least
@@ -168,7 +168,7 @@ def in_place(bench, wheels, python):
         "cp, sha256sum, sync": ["sh", "-ec", script, "sh", bench.output, *files],
     }
 
-    def reset(_):
+    def reset():
         lab.wheelfix("undo", prefix, expect=0)
         bench.clear_output()
 
