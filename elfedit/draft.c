@@ -56,9 +56,6 @@ static bool sections_fit(const struct sections *sections, uint64_t file_size)
 static void adopt_sections(struct draft *draft)
 {
     struct image *old = draft->old;
-    struct error ignored;
-    if (!image_read_sections(old, &draft->old_sections, &ignored))
-        return;
     LIST_COPY(&old->arena, &draft->sections, &draft->old_sections);
     draft->strings_section =
         find_section(&draft->sections, SHT_STRTAB,
@@ -84,16 +81,21 @@ static size_t count_dynamic_slots(const struct draft *draft)
     return MAX_OF((size_t)slots, old->dynamic.count + 1);
 }
 
-void draft_start(struct draft *draft, struct image *old)
+bool draft_start(struct draft *draft, struct image *old, struct error *err)
 {
+    struct error ignored;
     *draft = (struct draft){.old = old,
                             .header = old->header,
                             .dynamic_offset = old->dynamic_offset,
-                            .path_string.table_size = old->strings_size,
+                            .strings_size = old->strings_size,
                             .strings_offset = old->strings_offset,
                             .size = old->source->size};
     LIST_COPY(&old->arena, &draft->segments, &old->segments);
     LIST_COPY(&old->arena, &draft->dynamic, &old->dynamic);
+    (void)image_read_sections(old, &draft->old_sections, &ignored);
+    if (!appended_find(old, &draft->old_sections, &draft->appended, err))
+        return false;
     adopt_sections(draft);
     draft->dynamic_slots = count_dynamic_slots(draft);
+    return true;
 }

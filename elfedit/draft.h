@@ -2,6 +2,7 @@
 #ifndef WHEELFIX_ELFEDIT_DRAFT_H
 #define WHEELFIX_ELFEDIT_DRAFT_H
 
+#include "elfedit/appended.h"
 #include "elfedit/image.h"
 #include "elfedit/path_string.h"
 #include "patcher/base/patch.h"
@@ -16,6 +17,19 @@ struct copy {
 
 struct copies {
     LIST_OF(struct copy);
+};
+
+/* New values for items of the version tables, which go wherever their table goes. */
+struct rewrite {
+    uint64_t old_offset;
+    Elf_Type type;
+    const void *items;
+    size_t count;
+};
+
+struct new_name {
+    uint64_t index; /* in `.dynstr` */
+    const char *text;
 };
 
 struct draft {
@@ -35,15 +49,23 @@ struct draft {
 
     const char *path; /* NULL unless a path must be written at `path_string.index` */
     struct path_string path_string;
-    uint64_t strings_offset;
+    struct {
+        LIST_OF(struct new_name);
+    } new_names;
+    uint64_t strings_offset, strings_size;
 
+    struct {
+        LIST_OF(struct rewrite);
+    } rewrites;
+    struct appended appended;
+    struct copy moved_load; /* empty unless the highest PT_LOAD moves */
     struct copies copies;
     uint64_t size; /* of the new file */
     bool fragile;
 };
 
 /* Starts a draft that changes nothing. It lives in the image's arena. */
-void draft_start(struct draft *draft, struct image *old);
+bool draft_start(struct draft *draft, struct image *old, struct error *err);
 
 /* Finds room for whatever outgrew its place: the strings, the dynamic entries, the program
  * headers. Afterwards the draft describes a consistent file. */

@@ -1,12 +1,13 @@
 /* Deciding what moves, and where the program header table finds room. */
 #include "elfedit/draft.h"
 
+#include "elfedit/last_load.h"
 #include "elfedit/notes.h"
 #include "elfedit/tail.h"
 
 static bool strings_grow(const struct draft *draft)
 {
-    return draft->path_string.table_size > draft->old->strings_size;
+    return draft->strings_size > draft->old->strings_size;
 }
 
 static bool tail_is_needed(const struct draft *draft, const struct tail *tail)
@@ -160,6 +161,18 @@ static bool give_up_note_headers(struct draft *draft, const struct tail *tail)
     return headers_fit(draft, tail);
 }
 
+/* The tail then needs no header, which helps only if no other is wanted. */
+static bool continue_last_load(struct draft *draft, struct tail *tail)
+{
+    struct header_room room;
+    if (draft->segments.count > draft->old->header.e_phnum
+        || header_room_plan(draft, headers_wanted(draft, tail), &room) || !room.blocked_by_code
+        || !last_load_move(draft, tail->writable))
+        return false;
+    tail->extends = true;
+    return true;
+}
+
 static void put_headers_in_tail(struct draft *draft, struct tail *tail)
 {
     tail->extends = false;
@@ -192,7 +205,8 @@ bool draft_lay_out(struct draft *draft, struct error *err)
                       && !(tail.extends && !tail.takes_dynamic && tail_ends_with_strings(draft));
     drop_unused_headers(draft, &tail);
     if (!headers_fit(draft, &tail) && !grow_headers_in_place(draft, &tail)
-        && !put_headers_over_old_strings(draft, &tail) && !give_up_note_headers(draft, &tail))
+        && !put_headers_over_old_strings(draft, &tail) && !give_up_note_headers(draft, &tail)
+        && !continue_last_load(draft, &tail))
         put_headers_in_tail(draft, &tail);
     if (tail_is_needed(draft, &tail) && !tail_place(draft, &tail, err))
         return false;

@@ -16,6 +16,7 @@ struct writer {
     const struct draft *draft;
     struct patch *patch;
     uint64_t old_size;
+    bool overran; /* something that a damaged file describes lay past the end of the new one */
 };
 
 static size_t length_in_old_file(const struct writer *writer, uint64_t offset, uint64_t length)
@@ -30,8 +31,12 @@ static uint8_t *tail_at(const struct writer *writer, uint64_t offset, uint64_t l
     return writer->patch->tail.data + (offset - writer->old_size);
 }
 
-static void put(const struct writer *writer, uint64_t offset, const void *data, size_t length)
+static void put(struct writer *writer, uint64_t offset, const void *data, size_t length)
 {
+    if (length && !range_fits(offset, length, writer->draft->size)) {
+        writer->overran = true;
+        return;
+    }
     size_t first = length_in_old_file(writer, offset, length);
     patch_overwrite(writer->patch, offset, data, first);
     if (first < length)
@@ -39,15 +44,15 @@ static void put(const struct writer *writer, uint64_t offset, const void *data, 
                length - first);
 }
 
-static void put_zeros(const struct writer *writer, uint64_t offset, size_t length)
+static void put_zeros(struct writer *writer, uint64_t offset, size_t length)
 {
     void *zeros = memory_alloc(length, 1);
     put(writer, offset, zeros, length);
     free(zeros);
 }
 
-static void put_items(const struct writer *writer, uint64_t offset, Elf_Type type,
-                      const void *items, size_t count)
+static void put_items(struct writer *writer, uint64_t offset, Elf_Type type, const void *items,
+                      size_t count)
 {
     struct buffer bytes = {0};
     codec_encode(writer->draft->old->codec, type, items, count, &bytes);
@@ -56,8 +61,8 @@ static void put_items(const struct writer *writer, uint64_t offset, Elf_Type typ
 }
 
 /* Writes the items that differ from the first `old_count` old ones. */
-static void put_changes(const struct writer *writer, uint64_t offset, Elf_Type type,
-                        const void *items, size_t count, const void *old_items, size_t old_count)
+static void put_changes(struct writer *writer, uint64_t offset, Elf_Type type, const void *items,
+                        size_t count, const void *old_items, size_t old_count)
 {
     size_t file_size = codec_size(writer->draft->old->codec, type);
     size_t size = codec_size((struct codec){.wide = true}, type);
@@ -73,7 +78,7 @@ static void put_changes(const struct writer *writer, uint64_t offset, Elf_Type t
 }
 
 /* A large table is read straight into the tail, so it is held once. */
-static bool put_copy(const struct writer *writer, struct copy copy, struct error *err)
+static bool put_copy(struct writer *writer, struct copy copy, struct error *err)
 {
     struct image *old = writer->draft->old;
     size_t first = length_in_old_file(writer, copy.to, copy.size);
@@ -89,22 +94,47 @@ static bool put_copy(const struct writer *writer, struct copy copy, struct error
                        err);
 }
 
-static void put_path(const struct writer *writer)
+static uint64_t offset_in_copy(struct copy copy, uint64_t old_offset)
+{
+    return ranges_overlap(copy.from, copy.size, old_offset, 1) ? copy.to + (old_offset - copy.from)
+                                                               : old_offset;
+}
+
+static void put_strings(struct writer *writer)
 {
     const struct draft *draft = writer->draft;
     uint64_t old_table = draft->old->strings_offset;
     LIST_EACH (erasure, &draft->path_string.erasures) {
         put_zeros(writer, draft->strings_offset + erasure->index, (size_t)erasure->size);
-        if (draft->strings_offset != old_table && !erasure->repeated)
-            put_zeros(writer, old_table + erasure->index, (size_t)erasure->size);
+        if (draft->strings_offset == old_table || erasure->repeated)
+            continue;
+        put_zeros(writer, old_table + erasure->index, (size_t)erasure->size);
+        if (range_fits(old_table - draft->moved_load.from, draft->old->strings_size,
+                       draft->moved_load.size))
+            put_zeros(writer, offset_in_copy(draft->moved_load, old_table) + erasure->index,
+                      (size_t)erasure->size);
     }
     if (draft->path)
         put(writer, draft->strings_offset + draft->path_string.index, draft->path,
             strlen(draft->path) + 1);
+    LIST_EACH (name, &draft->new_names)
+        put(writer, draft->strings_offset + name->index, name->text, strlen(name->text) + 1);
+}
+
+static void put_rewrites(struct writer *writer)
+{
+    const struct draft *draft = writer->draft;
+    LIST_EACH (rewrite, &draft->rewrites) {
+        uint64_t offset = offset_in_copy(draft->moved_load, rewrite->old_offset);
+        LIST_EACH (copy, &draft->copies)
+            if (ranges_overlap(copy->from, copy->size, rewrite->old_offset, 1))
+                offset = offset_in_copy(*copy, rewrite->old_offset);
+        put_items(writer, offset, rewrite->type, rewrite->items, rewrite->count);
+    }
 }
 
 struct symbol_mover {
-    const struct writer *writer;
+    struct writer *writer;
     uint64_t table; /* its offset in the new file */
     size_t moved;
 };
@@ -135,7 +165,7 @@ static bool any_address_changed(const struct draft *draft)
     return false;
 }
 
-static bool put_symbols_of(const struct writer *writer, uint32_t type, struct error *err)
+static bool put_symbols_of(struct writer *writer, uint32_t type, struct error *err)
 {
     const struct draft *draft = writer->draft;
     for (size_t i = 0; i < draft->sections.count; i++) {
@@ -152,7 +182,7 @@ static bool put_symbols_of(const struct writer *writer, uint32_t type, struct er
     return true;
 }
 
-static void put_dynamic(const struct writer *writer)
+static void put_dynamic(struct writer *writer)
 {
     const struct draft *draft = writer->draft;
     const struct dynamic_entries *before = &draft->old->dynamic;
@@ -166,7 +196,7 @@ static void put_dynamic(const struct writer *writer)
         put_zeros(writer, draft->dynamic_offset + now->count * size, (slots - now->count) * size);
 }
 
-static void put_headers(const struct writer *writer)
+static void put_headers(struct writer *writer)
 {
     const struct draft *draft = writer->draft;
     const struct image *old = draft->old;
@@ -175,11 +205,12 @@ static void put_headers(const struct writer *writer)
     put_changes(writer, draft->header.e_phoff, ELF_T_PHDR, draft->segments.items,
                 draft->segments.count, old->segments.items, moved ? 0 : old->segments.count);
     put_changes(writer, draft->header.e_shoff, ELF_T_SHDR, draft->sections.items,
-                draft->sections.count, draft->old_sections.items, draft->old_sections.count);
+                draft->sections.count, draft->old_sections.items,
+                draft->header.e_shoff == old->header.e_shoff ? draft->old_sections.count : 0);
 }
 
 /* The old copy of a moved `.dynstr` may lie under slid notes, which must not be erased with it. */
-static bool put_copies(const struct writer *writer, bool of_strings, struct error *err)
+static bool put_copies(struct writer *writer, bool of_strings, struct error *err)
 {
     const struct draft *draft = writer->draft;
     LIST_EACH (copy, &draft->copies)
@@ -190,20 +221,21 @@ static bool put_copies(const struct writer *writer, bool of_strings, struct erro
 
 bool draft_write(const struct draft *draft, struct patch *patch, struct error *err)
 {
-    struct writer writer = {draft, patch, draft->old->source->size};
+    struct writer writer = {draft, patch, draft->old->source->size, false};
     if (draft->size - writer.old_size > TAIL_LIMIT)
         return error_set(err, "the tables that must move take more than %d MiB", TAIL_LIMIT >> 20);
     if (draft->size > writer.old_size)
         buffer_extend(&patch->tail, (size_t)(draft->size - writer.old_size));
-    if (!put_copies(&writer, true, err))
+    if (!put_copy(&writer, draft->moved_load, err) || !put_copies(&writer, true, err))
         return false;
-    put_path(&writer);
+    put_strings(&writer);
     if (!put_copies(&writer, false, err))
         return false;
     if (any_address_changed(draft)
         && !(put_symbols_of(&writer, SHT_DYNSYM, err) && put_symbols_of(&writer, SHT_SYMTAB, err)))
         return false;
+    put_rewrites(&writer);
     put_dynamic(&writer);
     put_headers(&writer);
-    return true;
+    return !writer.overran || error_set(err, "its tables overlap or lie outside their segments");
 }

@@ -12,11 +12,16 @@
  * into joins the tail. A later edit finds `.dynstr` at the end of the highest segment, and only
  * appends to both.
  *
- * path_string.c places the string, draft_layout.c decides what moves, header_room.c and tail.c say
- * where to, and draft_write.c makes the patch. verify.c checks it without sharing their logic. */
+ * Where code follows the notes, the table cannot grow. The highest segment is then copied to the
+ * end of the file, still at its old addresses, and the tail continues it under the same header.
+ *
+ * path_string.c and library_names.c place the strings, draft_layout.c decides what moves,
+ * header_room.c, last_load.c and tail.c say where to, and draft_write.c makes the patch. verify.c
+ * checks it without sharing their logic. */
 #include "elfedit/edit.h"
 
 #include "elfedit/draft.h"
+#include "elfedit/library_names.h"
 #include "elfedit/symbol_table.h"
 
 enum { TAG_MIPS_RLD_MAP_REL = 0x70000035 };
@@ -29,8 +34,6 @@ static void replace_path_entries(struct draft *draft, enum path_tag tag)
     bool placed = tag == PATH_TAG_NONE;
     size_t count = 0;
     LIST_EACH (entry, dynamic) {
-        if (entry->d_tag == DT_STRSZ)
-            entry->d_un.d_val = draft->path_string.table_size;
         if (!tag_is_path(entry->d_tag)) {
             dynamic->items[count++] = *entry;
         } else if (!placed) {
@@ -51,20 +54,33 @@ static bool is_the_loader(struct image *image)
 
 static bool set_path(struct draft *draft, const struct object_edit *edit, struct error *err)
 {
-    const struct image *old = draft->old;
     const char *path = edit->tag == PATH_TAG_NONE ? NULL : edit->path;
     if (path && is_the_loader(draft->old))
         return error_set(err, "it is the dynamic loader, which cannot have a search path");
     if (!path_string_place(&draft->path_string, draft->old, path, err))
         return false;
     draft->path = draft->path_string.is_there ? NULL : path;
+    draft->strings_size = draft->path_string.table_size;
     replace_path_entries(draft, edit->tag);
+    return true;
+}
+
+static bool finish_entries(struct draft *draft, struct error *err)
+{
+    const struct image *old = draft->old;
+    if (draft->strings_size > MAX_OF(old->strings_size, (uint64_t)UINT32_MAX))
+        return error_set(err, "the string table is too large");
+    LIST_EACH (entry, &draft->dynamic)
+        if (entry->d_tag == DT_STRSZ)
+            entry->d_un.d_val = draft->strings_size;
     /* This entry holds a distance from itself, so it must stay where it is. */
-    bool pinned =
-        old->header.e_machine == EM_MIPS && dynamic_find(&old->dynamic, TAG_MIPS_RLD_MAP_REL);
-    bool shifts =
-        draft->dynamic.count < old->dynamic.count || draft->dynamic.count >= draft->dynamic_slots;
-    return !(pinned && shifts) || error_set(err, "a MIPS program's dynamic entries cannot move");
+    const GElf_Dyn *pinned = dynamic_find(&old->dynamic, TAG_MIPS_RLD_MAP_REL);
+    if (old->header.e_machine != EM_MIPS || !pinned)
+        return true;
+    const GElf_Dyn *now = dynamic_find(&draft->dynamic, TAG_MIPS_RLD_MAP_REL);
+    return (now - draft->dynamic.items == pinned - old->dynamic.items
+            && draft->dynamic.count < draft->dynamic_slots)
+        || error_set(err, "a MIPS program's dynamic entries cannot move");
 }
 
 static void clear_execstack(struct draft *draft)
@@ -83,15 +99,28 @@ static bool edit_image(struct image *image, const struct object_edit *edit, stru
     struct draft draft;
     if (image->kind == OBJECT_OTHER)
         return error_set(err, "it is neither a shared library nor a dynamically linked program");
-    draft_start(&draft, image);
-    if (edit->set_path && !set_path(&draft, edit, err))
+    if (!draft_start(&draft, image, err) || (edit->set_path && !set_path(&draft, edit, err))
+        || !library_names_change(&draft, edit, err) || !finish_entries(&draft, err))
         return false;
     if (edit->clear_execstack)
         clear_execstack(&draft);
     if (!draft_lay_out(&draft, err))
         return false;
     *fragile = draft.fragile;
-    return draft_write(&draft, patch, err);
+    bool grows = draft.size > image->source->size;
+    if (grows && !appended_check(image, &draft.appended, true, err))
+        return false;
+    return draft_write(&draft, patch, err)
+        && (grows || patch->count == 0 || appended_check(image, &draft.appended, false, err));
+}
+
+const struct needed_change *object_edit_find_change(const struct object_edit *edit,
+                                                    const char *old_name)
+{
+    for (size_t i = 0; i < edit->needed_change_count; i++)
+        if (strcmp(edit->needed_changes[i].old_name, old_name) == 0)
+            return &edit->needed_changes[i];
+    return NULL;
 }
 
 bool object_edit_make_patch(struct source *source, const struct object_edit *edit,

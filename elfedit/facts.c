@@ -30,8 +30,27 @@ static bool read_interpreter(struct object_facts *facts, struct image *image, st
         || error_prefix(err, "cannot read the interpreter's name");
 }
 
-static bool read_dlopen_notes(struct object_facts *facts, struct image *image, struct arena *arena,
-                              struct error *err)
+/* A property is a type, a size and a value. This one's value has a bit for each level. */
+static unsigned isa_level_of(struct image *image, const struct note *properties)
+{
+    static const uint32_t x86_isa_needed = 0xc0008002;
+    struct error ignored;
+    uint32_t words[3];
+    if (image->header.e_machine != EM_X86_64 && image->header.e_machine != EM_386)
+        return 0;
+    for (uint64_t at = 0;
+         range_fits(at, sizeof words, properties->size)
+         && image_read(image, ELF_T_WORD, properties->offset + at, words, 3, &ignored);
+         at += 2 * sizeof *words + align_up(words[1], codec_size(image->codec, ELF_T_ADDR)))
+        if (words[0] == x86_isa_needed)
+            for (unsigned level = 4; level > 0; level--)
+                if (words[2] >> (level - 1) & 1)
+                    return level;
+    return 0;
+}
+
+static bool read_notes(struct object_facts *facts, struct image *image, struct arena *arena,
+                       struct error *err)
 {
     uint64_t budget = MIN_OF(image->source->size, (uint64_t)NOTES_LIMIT);
     LIST_EACH (segment, &image->segments) {
@@ -41,6 +60,8 @@ static bool read_dlopen_notes(struct object_facts *facts, struct image *image, s
         struct note note;
         for (uint64_t position = 0; notes_next(image, segment, &position, &note);) {
             const char *text;
+            if (note_is(&note, "GNU", NOTE_GNU_PROPERTIES))
+                facts->isa_level = isa_level_of(image, &note);
             if (!note_is(&note, "FDO", NOTE_FDO_DLOPEN))
                 continue;
             if (!read_text(image, note.offset, (size_t)note.size, arena, &text, err))
@@ -59,16 +80,16 @@ static void request_tag(struct image *image, int64_t tag, const char **text,
         LIST_PUSH(&image->arena, requests, (struct string_request){entry->d_un.d_val, text});
 }
 
-static void request_needed(struct object_facts *facts, struct image *image, struct arena *arena,
-                           struct string_requests *requests)
+static void request_each(struct image *image, int64_t tag, struct strings *names,
+                         struct arena *arena, struct string_requests *requests)
 {
     /* The list gets its full length first, since the requests point into it. */
     LIST_EACH (entry, &image->dynamic)
-        if (entry->d_tag == DT_NEEDED)
-            LIST_PUSH(arena, &facts->needed, NULL);
-    const char **next = facts->needed.items;
+        if (entry->d_tag == tag)
+            LIST_PUSH(arena, names, NULL);
+    const char **next = names->items;
     LIST_EACH (entry, &image->dynamic)
-        if (entry->d_tag == DT_NEEDED)
+        if (entry->d_tag == tag)
             LIST_PUSH(&image->arena, requests, (struct string_request){entry->d_un.d_val, next++});
 }
 
@@ -79,11 +100,14 @@ static bool read_names(struct object_facts *facts, struct image *image, struct a
     struct string_requests requests = {0};
     if (!versions_read(image, &versions, err))
         return false;
+    facts->flaw = header_flaw_find(image, &versions);
     versions_request_strings(image, &versions, &requests);
     request_tag(image, DT_SONAME, &facts->soname, &requests);
     request_tag(image, DT_RPATH, &facts->rpath, &requests);
     request_tag(image, DT_RUNPATH, &facts->runpath, &requests);
-    request_needed(facts, image, arena, &requests);
+    request_each(image, DT_NEEDED, &facts->needed, arena, &requests);
+    request_each(image, DT_FILTER, &facts->filters, arena, &requests);
+    request_each(image, DT_AUXILIARY, &facts->auxiliaries, arena, &requests);
     if (!image_read_strings(image, &requests, arena, err))
         return false;
 
@@ -105,6 +129,19 @@ static enum stack_request stack_of(const struct image *image)
     return stack->p_flags & PF_X ? STACK_EXECUTABLE : STACK_NOT_EXECUTABLE;
 }
 
+static void read_flags(struct object_facts *facts, const struct dynamic_entries *dynamic)
+{
+    uint64_t flags = dynamic_value(dynamic, DT_FLAGS);
+    uint64_t more = dynamic_value(dynamic, DT_FLAGS_1);
+    facts->no_default_folders = more & DF_1_NODEFLIB;
+    facts->no_open = more & DF_1_NOOPEN;
+    facts->is_global = more & DF_1_GLOBAL;
+    facts->bind_now = flags & DF_BIND_NOW || more & DF_1_NOW || dynamic_find(dynamic, DT_BIND_NOW);
+    facts->uses_static_tls = flags & DF_STATIC_TLS;
+    facts->has_version_table = dynamic_find(dynamic, DT_VERSYM) != NULL;
+    facts->uses_relr = dynamic_find(dynamic, DT_RELR) != NULL;
+}
+
 static bool read_facts(struct object_facts *facts, struct image *image, struct arena *arena,
                        struct error *err)
 {
@@ -116,10 +153,12 @@ static bool read_facts(struct object_facts *facts, struct image *image, struct a
     facts->kind = image->kind;
     if (image->kind == OBJECT_OTHER)
         return true;
-    const GElf_Dyn *flags = dynamic_find(&image->dynamic, DT_FLAGS_1);
-    facts->no_default_folders = flags && flags->d_un.d_val & DF_1_NODEFLIB;
+    read_flags(facts, &image->dynamic);
+    const GElf_Phdr *tls = segments_find(&image->segments, PT_TLS);
+    facts->tls_size = tls ? tls->p_memsz : 0;
+    facts->tls_align = tls ? tls->p_align : 0;
     facts->stack = stack_of(image);
-    return read_interpreter(facts, image, arena, err) && read_dlopen_notes(facts, image, arena, err)
+    return read_interpreter(facts, image, arena, err) && read_notes(facts, image, arena, err)
         && read_names(facts, image, arena, err);
 }
 
@@ -127,11 +166,13 @@ bool object_facts_read(struct object_facts *facts, struct source *source, struct
                        struct error *err)
 {
     struct image image;
-    *facts = (struct object_facts){0};
+    *facts = (struct object_facts){.size = source->size};
     bool ok = image_open(&image, source, err) && read_facts(facts, &image, arena, err);
+    enum header_flaw flaw = image.fatal_flaw;
     if (image_finish(&image, ok, err))
         return true;
-    *facts = (struct object_facts){.architecture = facts->architecture};
+    *facts = (struct object_facts){
+        .architecture = facts->architecture, .size = source->size, .flaw = flaw};
     return false;
 }
 

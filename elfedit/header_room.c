@@ -119,8 +119,10 @@ bool header_room_plan(const struct draft *draft, size_t count, struct header_roo
         }
         struct copy slide = {.from = section->sh_offset, .size = section->sh_size};
         uint64_t alignment = gather_run(draft, &slide);
-        if (alignment == 0)
+        if (alignment == 0) {
+            room->blocked_by_code = section->sh_flags & SHF_EXECINSTR;
             return false;
+        }
         slide.to = slide.from + align_up(wanted_end - slide.from, alignment);
         LIST_PUSH(arena, &room->slides, slide);
         cleared_end = slide.from + slide.size;

@@ -11,6 +11,7 @@ struct section_list {
 struct header_room {
     struct copies slides;          /* notes and `.interp`, which stay near the headers */
     struct section_list displaced; /* tables that must go to the tail, in file order */
+    bool blocked_by_code;          /* why there is no room, if there is none */
 };
 
 /* Whether the table can grow to `count` entries, and at what cost. Changes nothing. */

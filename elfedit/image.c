@@ -182,6 +182,12 @@ GElf_Dyn *dynamic_find(const struct dynamic_entries *dynamic, int64_t tag)
     return NULL;
 }
 
+uint64_t dynamic_value(const struct dynamic_entries *dynamic, int64_t tag)
+{
+    const GElf_Dyn *entry = dynamic_find(dynamic, tag);
+    return entry ? entry->d_un.d_val : 0;
+}
+
 bool tag_holds_string(int64_t tag)
 {
     enum { TAG_USED = 0x7ffffffe };
@@ -222,12 +228,18 @@ static bool is_for_a_loader(const GElf_Ehdr *header)
         && !for_a_device;
 }
 
+static bool refuse(struct image *image, enum header_flaw flaw, struct error *err)
+{
+    image->fatal_flaw = flaw;
+    return error_set(err, "%s", header_flaw_describe(flaw));
+}
+
 static bool read_segments(struct image *image, struct error *err)
 {
     const GElf_Ehdr *header = &image->header;
     size_t count = header->e_phnum;
     if (header->e_phentsize != codec_size(image->codec, ELF_T_PHDR))
-        return error_set(err, "the program headers have the wrong size");
+        return refuse(image, FLAW_HEADER_SIZE, err);
     if (count > IMAGE_SEGMENT_LIMIT)
         return error_set(err, "it has more than %d program headers", IMAGE_SEGMENT_LIMIT);
     if (!range_fits(header->e_phoff, count * header->e_phentsize, image->source->size))
@@ -237,7 +249,7 @@ static bool read_segments(struct image *image, struct error *err)
     return image_read(image, ELF_T_PHDR, header->e_phoff, image->segments.items, count, err);
 }
 
-static bool check_loads(const struct image *image, struct error *err)
+static bool check_loads(struct image *image, struct error *err)
 {
     uint64_t address_limit = image->codec.wide ? UINT64_MAX : UINT32_MAX;
     LIST_EACH (segment, &image->segments) {
@@ -245,7 +257,7 @@ static bool check_loads(const struct image *image, struct error *err)
             continue;
         if (segment->p_filesz
             && !range_fits(segment->p_offset, segment->p_filesz, image->source->size))
-            return error_set(err, "it is cut short: a segment lies past the end of the file");
+            return refuse(image, FLAW_CUT_SHORT, err);
         if (!range_fits(segment->p_vaddr, MAX_OF(segment->p_memsz, segment->p_filesz),
                         address_limit))
             return error_set(err, "a segment lies past the end of the address space");

@@ -10,6 +10,11 @@
 #define PT_GNU_PROPERTY 0x6474e553
 #endif
 
+#ifndef DT_RELR /* before glibc 2.36 */
+#define DT_RELR 36
+#define DT_RELRENT 37
+#endif
+
 /* Far above any real file, and low enough that comparing headers in pairs stays quick. */
 enum {
     IMAGE_SEGMENT_LIMIT = 1024,
@@ -38,7 +43,8 @@ struct image {
     GElf_Ehdr header;
     struct buffer window;
     uint64_t window_offset;
-    const char *read_failure; /* why the source first failed, if it has */
+    const char *read_failure;    /* why the source first failed, if it has */
+    enum header_flaw fatal_flaw; /* if one kept the image from opening */
 
     enum object_kind kind; /* with OBJECT_OTHER, nothing below may be used */
     struct segments segments;
@@ -97,12 +103,20 @@ bool image_locate_table(const struct image *image, int64_t tag, uint64_t *offset
 GElf_Phdr *segments_find(const struct segments *segments, uint32_t type);
 GElf_Dyn *dynamic_find(const struct dynamic_entries *dynamic, int64_t tag);
 
+/* The value of the entry with this tag, or 0. */
+uint64_t dynamic_value(const struct dynamic_entries *dynamic, int64_t tag);
+
 /* Whether the entry's value is an index into `.dynstr`. */
 bool tag_holds_string(int64_t tag);
 
 static inline bool tag_is_path(int64_t tag)
 {
     return tag == DT_RPATH || tag == DT_RUNPATH;
+}
+
+static inline bool tag_names_a_library(int64_t tag)
+{
+    return tag == DT_NEEDED || tag == DT_FILTER || tag == DT_AUXILIARY;
 }
 
 /* The largest page that a kernel for `machine` may use. */

@@ -4,7 +4,7 @@
 
 #include "elfedit/image.h"
 
-enum { NOTE_FDO_DLOPEN = 0x407c0c0a };
+enum { NOTE_GNU_PROPERTIES = 5, NOTE_FDO_DLOPEN = 0x407c0c0a };
 
 struct note {
     uint32_t type;

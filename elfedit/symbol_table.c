@@ -4,12 +4,6 @@
 
 enum { BATCH = 2048 };
 
-/* The parts of a DT_GNU_HASH table, as file offsets. */
-struct gnu_hash {
-    uint32_t bucket_count, first_symbol;
-    uint64_t buckets, chains;
-};
-
 Elf_Type symbol_table_hash_type(struct codec codec, uint16_t machine)
 {
     return codec.wide && (machine == EM_S390 || machine == EM_ALPHA) ? ELF_T_XWORD : ELF_T_WORD;
@@ -30,7 +24,7 @@ static bool read_hash_entry(struct image *image, uint64_t table, uint64_t index,
     return ok;
 }
 
-static bool gnu_hash_read(struct image *image, struct gnu_hash *hash, struct error *err)
+static bool gnu_hash_read(struct image *image, struct symbol_hash *hash, struct error *err)
 {
     uint64_t offset;
     uint32_t header[4];
@@ -38,16 +32,46 @@ static bool gnu_hash_read(struct image *image, struct gnu_hash *hash, struct err
         || !image_read(image, ELF_T_WORD, offset, header, ARRAY_COUNT(header), err))
         return false;
     uint64_t bloom_size = (uint64_t)header[2] * codec_size(image->codec, ELF_T_ADDR);
-    hash->bucket_count = header[0];
-    hash->first_symbol = header[1];
-    hash->buckets = offset + sizeof header + bloom_size;
+    *hash = (struct symbol_hash){.gnu = true,
+                                 .bucket_count = header[0],
+                                 .first_symbol = header[1],
+                                 .bloom_count = header[2],
+                                 .bloom_shift = header[3],
+                                 .entry_size = sizeof *header,
+                                 .bloom = offset + sizeof header};
+    hash->buckets = hash->bloom + bloom_size;
     hash->chains = hash->buckets + (uint64_t)hash->bucket_count * sizeof(uint32_t);
     return hash->chains <= image->source->size
         || error_set(err, "it lies past the end of the file");
 }
 
-static bool gnu_hash_read_chain(struct image *image, const struct gnu_hash *hash, uint64_t symbol,
-                                uint32_t *value, struct error *err)
+static bool sysv_hash_read(struct image *image, struct symbol_hash *hash, struct error *err)
+{
+    uint64_t offset;
+    uint64_t buckets;
+    if (!image_locate_table(image, DT_HASH, &offset, err)
+        || !read_hash_entry(image, offset, 0, &buckets, err))
+        return false;
+    size_t size =
+        codec_size(image->codec, symbol_table_hash_type(image->codec, image->header.e_machine));
+    *hash = (struct symbol_hash){.bucket_count = (uint32_t)buckets, .entry_size = (uint32_t)size};
+    hash->bloom = hash->buckets = offset + 2 * size;
+    hash->chains = hash->buckets + (uint64_t)hash->bucket_count * size;
+    return (buckets <= UINT32_MAX && hash->chains <= image->source->size)
+        || error_set(err, "it lies past the end of the file");
+}
+
+bool symbol_hash_locate(struct image *image, struct symbol_hash *hash, struct error *err)
+{
+    *hash = (struct symbol_hash){0};
+    if (!dynamic_find(&image->dynamic, DT_GNU_HASH))
+        return !dynamic_find(&image->dynamic, DT_HASH) || sysv_hash_read(image, hash, err);
+    return gnu_hash_read(image, hash, err)
+        && (hash->bloom_count || !hash->bucket_count || error_set(err, "it has no Bloom filter"));
+}
+
+static bool gnu_hash_read_chain(struct image *image, const struct symbol_hash *hash,
+                                uint64_t symbol, uint32_t *value, struct error *err)
 {
     if (symbol < hash->first_symbol)
         return error_set(err, "a bucket points before its chains");
@@ -58,7 +82,7 @@ static bool gnu_hash_read_chain(struct image *image, const struct gnu_hash *hash
 /* The table ends with the chain that starts last. Gives 0 if every bucket is empty. */
 static bool count_by_gnu_hash(struct image *image, uint64_t *count, struct error *err)
 {
-    struct gnu_hash hash;
+    struct symbol_hash hash;
     if (!gnu_hash_read(image, &hash, err))
         return false;
     uint64_t last = 0;
@@ -142,6 +166,20 @@ bool symbol_table_scan(struct image *image, struct symbol_table table, symbol_en
     return ok;
 }
 
+uint64_t symbol_names_budget(uint64_t strings_size)
+{
+    return IMAGE_STRING_LIMIT + 16 * strings_size;
+}
+
+bool symbol_names_spend(uint64_t *budget, const char *name, struct error *err)
+{
+    size_t length = strlen(name);
+    if (length > *budget)
+        return error_set(err, "the symbols' names are far longer than their table");
+    *budget -= length;
+    return true;
+}
+
 static bool entry_defines(struct image *image, uint64_t index, const char *name)
 {
     struct error ignored;
@@ -161,7 +199,7 @@ static bool entry_defines(struct image *image, uint64_t index, const char *name)
 static bool gnu_hash_defines(struct image *image, const char *name)
 {
     struct error ignored;
-    struct gnu_hash hash;
+    struct symbol_hash hash;
     uint32_t wanted = (uint32_t)elf_gnu_hash(name);
     uint32_t first;
     if (!gnu_hash_read(image, &hash, &ignored) || hash.bucket_count == 0

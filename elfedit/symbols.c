@@ -15,9 +15,8 @@ struct chosen {
 
 struct choice {
     bool imports_only;
-    struct buffer chosen;            /* of struct chosen */
-    const struct version **versions; /* by number */
-    size_t version_count;
+    struct buffer chosen; /* of struct chosen */
+    struct version_names versions;
 };
 
 static void choose(void *context, uint64_t index, const GElf_Sym *symbol)
@@ -42,27 +41,8 @@ static bool read_version_numbers(struct image *image, struct chosen *chosen, siz
         if (!image_read(image, ELF_T_HALF, table + (uint64_t)chosen[i].index * sizeof number,
                         &number, 1, err))
             return false;
-        chosen[i].version = number & VERSION_NUMBER_MASK;
+        chosen[i].version = number;
     }
-    return true;
-}
-
-static bool index_versions(struct image *image, struct choice *choice, struct error *err)
-{
-    struct versions versions = {0};
-    struct string_requests requests = {0};
-    if (!versions_read(image, &versions, err))
-        return false;
-    versions_request_strings(image, &versions, &requests);
-    if (!image_read_strings(image, &requests, &image->arena, err))
-        return false;
-    LIST_EACH (version, &versions)
-        choice->version_count = MAX_OF(choice->version_count, version->number + (size_t)1);
-    choice->versions = arena_alloc(&image->arena, choice->version_count, sizeof(void *));
-    LIST_EACH (version, &versions)
-        if (version->number > VER_NDX_GLOBAL
-            && (version->role == VERSION_DEFINED || version->role == VERSION_NEEDED))
-            choice->versions[version->number] = version;
     return true;
 }
 
@@ -85,28 +65,24 @@ static bool visit_chosen(struct image *image, struct choice *choice, symbol_visi
     if (dynamic_find(&image->dynamic, DT_VERSYM)) {
         if (!read_version_numbers(image, chosen, count, err))
             return error_prefix(err, "cannot read the symbols' versions");
-        if (!index_versions(image, choice, err))
+        if (!version_names_read(image, &choice->versions, &image->arena, err))
             return false;
     }
     qsort(chosen, count, sizeof *chosen, compare_names);
-    /* Names may overlap, so a small table could otherwise spell out terabytes. */
-    uint64_t budget = IMAGE_STRING_LIMIT + 16 * image->strings_size;
+    uint64_t budget = symbol_names_budget(image->strings_size);
     for (size_t i = 0; i < count; i++) {
-        const struct version *version =
-            chosen[i].version < choice->version_count ? choice->versions[chosen[i].version] : NULL;
+        struct version_name version = version_names_find(&choice->versions, chosen[i].version);
         struct symbol symbol = {
             .name = image_string(image, chosen[i].name, err),
-            .version = version ? version->name : NULL,
-            .version_file = version && !chosen[i].defined ? version->file : NULL,
+            .version = version.name,
+            .version_file = chosen[i].defined ? NULL : version.file,
             .defined = chosen[i].defined,
             .weak = chosen[i].weak,
         };
         if (!symbol.name)
             return error_prefix(err, "cannot read a symbol's name");
-        size_t length = strlen(symbol.name);
-        if (length > budget)
-            return error_set(err, "the symbols' names are far longer than their table");
-        budget -= length;
+        if (!symbol_names_spend(&budget, symbol.name, err))
+            return false;
         visit(context, &symbol);
     }
     return true;

@@ -1,7 +1,5 @@
 #include "elfedit/tail.h"
 
-#include <inttypes.h>
-
 #include "elfedit/symbol_table.h"
 
 enum {
@@ -60,12 +58,18 @@ static uint64_t described_end(const struct draft *draft, const GElf_Shdr *except
     return end;
 }
 
+bool tail_may_continue(const struct draft *draft, const GElf_Phdr *load, bool writable)
+{
+    return load->p_filesz && load->p_flags & PF_R && !(load->p_flags & PF_X)
+        && (!writable || load->p_flags & PF_W)
+        && load->p_vaddr + load->p_memsz == highest_address(&draft->segments);
+}
+
 bool tail_can_extend(const struct draft *draft, bool writable)
 {
     const GElf_Phdr *load = segments_find(&draft->segments, PT_LOAD);
-    if (load->p_filesz == 0 || load->p_filesz != load->p_memsz || load->p_flags & PF_X
-        || !(load->p_flags & PF_R) || (writable && !(load->p_flags & PF_W))
-        || load->p_vaddr + load->p_memsz != highest_address(&draft->segments))
+    if (draft->appended.size || load->p_filesz != load->p_memsz
+        || !tail_may_continue(draft, load, writable))
         return false;
     const GElf_Shdr *names = section_names(draft);
     uint64_t end = file_end_of(load);
@@ -89,24 +93,6 @@ bool tail_ends_with_strings(const struct draft *draft)
         return end == file_end_of(load);
     return file_end_of(load) - end < SLACK
         && described_end(draft, section_names(draft), false) <= end;
-}
-
-/* Self-extracting programs look for their archive at the very end of the file. */
-static bool check_for_payload(const struct draft *draft, struct error *err)
-{
-    uint64_t size = draft->old->source->size;
-    uint64_t extra = size - MIN_OF(size, described_end(draft, NULL, true));
-    if (draft->old->kind != OBJECT_PROGRAM || draft->sections.count == 0 || extra <= SLACK)
-        return true;
-    size_t length = (size_t)MIN_OF(extra, (uint64_t)4096);
-    struct slice last;
-    if (!image_view(draft->old, size - length, length, &last, err))
-        return false;
-    return memcmp(last.data, last.data + 1, length - 1) == 0
-        || error_set(err,
-                     "the program ends with %" PRIu64 " bytes of appended data, which it might "
-                     "not find again if the file grew",
-                     extra);
 }
 
 static uint64_t load_alignment(const struct draft *draft)
@@ -182,7 +168,7 @@ static bool start_load(struct draft *draft, const struct tail *tail, GElf_Phdr *
         && !match_first_load(draft, load, err))
         return false;
     load->p_paddr = load->p_vaddr;
-    return check_for_payload(draft, err);
+    return true;
 }
 
 /* PT_LOAD headers must ascend. */
@@ -264,21 +250,20 @@ static void take_strings(struct draft *draft, GElf_Phdr *load)
 {
     const struct image *old = draft->old;
     GElf_Shdr *section = draft->strings_section;
-    struct place place =
-        reserve(load, draft->path_string.table_size, section ? table_alignment(section) : 1);
+    struct place place = reserve(load, draft->strings_size, section ? table_alignment(section) : 1);
     draft->strings_offset = place.offset;
     move_table(draft, DT_STRTAB,
                (struct copy){old->strings_offset, place.offset, old->strings_size}, place.address);
-    move_section(section, place, draft->path_string.table_size);
+    move_section(section, place, draft->strings_size);
 }
 
 static void grow_strings(struct draft *draft, GElf_Phdr *load)
 {
-    uint64_t end = draft->strings_offset + draft->path_string.table_size;
+    uint64_t end = draft->strings_offset + draft->strings_size;
     if (end > file_end_of(load))
         reserve(load, end - file_end_of(load), 1);
     if (draft->strings_section)
-        draft->strings_section->sh_size = draft->path_string.table_size;
+        draft->strings_section->sh_size = draft->strings_size;
 }
 
 static void follow_with_section_names(struct draft *draft, uint64_t end)
@@ -291,6 +276,24 @@ static void follow_with_section_names(struct draft *draft, uint64_t end)
         end += names->sh_size;
     }
     draft->size = MAX_OF(draft->size, end);
+}
+
+/* Section headers that came just before the data do so again, and the data then keeps its place
+ * within a page, in case its reader maps it. */
+static void follow_with_appended_data(struct draft *draft)
+{
+    const struct appended *appended = &draft->appended;
+    uint64_t table_size = draft->sections.count * draft->header.e_shentsize;
+    if (appended->size == 0)
+        return;
+    if (table_size && draft->header.e_shoff + table_size == appended->offset) {
+        uint64_t page = machine_page_size(draft->header.e_machine);
+        draft->header.e_shoff = draft->size + (draft->header.e_shoff - draft->size) % page;
+        draft->size = draft->header.e_shoff + table_size;
+    }
+    LIST_PUSH(&draft->old->arena, &draft->copies,
+              (struct copy){appended->offset, draft->size, appended->size});
+    draft->size += appended->size;
 }
 
 bool tail_place(struct draft *draft, const struct tail *tail, struct error *err)
@@ -310,9 +313,10 @@ bool tail_place(struct draft *draft, const struct tail *tail, struct error *err)
         take_dynamic(draft, load);
     if (tail->takes_strings)
         take_strings(draft, load);
-    else if (draft->path_string.table_size > draft->old->strings_size)
+    else if (draft->strings_size > draft->old->strings_size)
         grow_strings(draft, load);
     follow_with_section_names(draft, file_end_of(load));
+    follow_with_appended_data(draft);
 
     uint64_t limit = draft->old->codec.wide ? wide_limit : UINT32_MAX;
     return (draft->size <= limit && range_fits(load->p_vaddr, load->p_memsz, limit))

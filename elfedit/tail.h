@@ -14,6 +14,9 @@ struct tail {
     bool takes_dynamic, takes_strings;
 };
 
+/* Whether `load` is the highest segment, and has the permissions that a tail needs. */
+bool tail_may_continue(const struct draft *draft, const GElf_Phdr *load, bool writable);
+
 /* Whether the highest PT_LOAD can grow at the end of the file. */
 bool tail_can_extend(const struct draft *draft, bool writable);
 

@@ -3,9 +3,8 @@
 #include "elfedit/edit.h"
 
 #include "elfedit/image.h"
-#include "elfedit/symbols.h"
 #include "elfedit/verify_layout.h"
-#include "patcher/base/digest.h"
+#include "elfedit/verify_names.h"
 #include "patcher/base/text.h"
 
 static bool strings_equal(const struct strings *a, const struct strings *b)
@@ -45,8 +44,35 @@ static bool compare_facts(const struct object_facts *wanted, const struct object
     if (!version_needs_equal(wanted, got)
         || !strings_equal(&wanted->version_definitions, &got->version_definitions))
         return error_set(err, "its symbol versions changed");
+    if (got->flaw && !wanted->flaw)
+        return error_set(err, "%s", header_flaw_describe(got->flaw));
     return strings_equal(&wanted->dlopen_notes, &got->dlopen_notes)
         || error_set(err, "its notes changed");
+}
+
+/* NULL if the edit removes it. */
+static const char *name_after(const struct object_edit *edit, const char *name)
+{
+    const struct needed_change *change = object_edit_find_change(edit, name);
+    return change ? change->new_name : name;
+}
+
+static void expect_names(struct object_facts *wanted, const struct object_edit *edit)
+{
+    size_t count = 0;
+    LIST_EACH (name, &wanted->needed)
+        if (name_after(edit, *name))
+            wanted->needed.items[count++] = name_after(edit, *name);
+    wanted->needed.count = count;
+    count = 0;
+    LIST_EACH (need, &wanted->version_needs) {
+        need->file = name_after(edit, need->file);
+        if (need->file)
+            wanted->version_needs.items[count++] = *need;
+    }
+    wanted->version_needs.count = count;
+    if (edit->soname)
+        wanted->soname = edit->soname;
 }
 
 static bool check_facts(struct image *old, struct image *new, const struct object_edit *edit,
@@ -63,58 +89,8 @@ static bool check_facts(struct image *old, struct image *new, const struct objec
     }
     if (edit->clear_execstack)
         wanted.stack = STACK_NOT_EXECUTABLE;
+    expect_names(&wanted, edit);
     return compare_facts(&wanted, &got, err);
-}
-
-static void hash_text(struct hasher *hasher, const char *text)
-{
-    hasher_feed(hasher, text ? text : "", text ? strlen(text) + 1 : 1);
-}
-
-/* The versions' text is left to check_facts, which reads each once and not once for each symbol. */
-static void hash_symbol(void *context, const struct symbol *symbol)
-{
-    const uint8_t traits[] = {symbol->defined, symbol->weak, symbol->version != NULL,
-                              symbol->version_file != NULL};
-    hash_text(context, symbol->name);
-    hasher_feed(context, traits, sizeof traits);
-}
-
-static bool hash_entry_strings(struct image *image, struct hasher *hasher, struct error *err)
-{
-    struct string_requests requests = {0};
-    const char **texts = arena_alloc(&image->arena, image->dynamic.count + 1, sizeof *texts);
-    size_t count = 0;
-    /* Whatever has no name points here. */
-    LIST_PUSH(&image->arena, &requests, (struct string_request){0, &texts[count++]});
-    LIST_EACH (entry, &image->dynamic)
-        if (tag_holds_string(entry->d_tag) && !tag_is_path(entry->d_tag))
-            LIST_PUSH(&image->arena, &requests,
-                      (struct string_request){entry->d_un.d_val, &texts[count++]});
-    if (!image_read_strings(image, &requests, &image->arena, err))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        hash_text(hasher, texts[i]);
-    return true;
-}
-
-static bool digest_names(struct image *image, struct digest *digest, struct error *err)
-{
-    struct hasher hasher;
-    hasher_start(&hasher);
-    if (!symbols_visit_all(image->source, hash_symbol, &hasher, err)
-        || !hash_entry_strings(image, &hasher, err))
-        return false;
-    *digest = hasher_finish(&hasher);
-    return true;
-}
-
-static bool check_names(struct image *old, struct image *new, struct error *err)
-{
-    struct digest before;
-    struct digest after;
-    return digest_names(old, &before, err) && digest_names(new, &after, err)
-        && (digest_equal(&before, &after) || error_set(err, "a symbol or a name changed"));
 }
 
 static bool check_header(const struct image *old, const struct image *new, struct error *err)
@@ -122,6 +98,8 @@ static bool check_header(const struct image *old, const struct image *new, struc
     GElf_Ehdr wanted = old->header;
     wanted.e_phoff = new->header.e_phoff;
     wanted.e_phnum = new->header.e_phnum;
+    if (wanted.e_shoff && new->header.e_shoff >= old->source->size)
+        wanted.e_shoff = new->header.e_shoff;
     if (memcmp(&wanted, &new->header, sizeof wanted) != 0)
         return error_set(err, "its ELF header changed");
     return (old->kind != OBJECT_OTHER && new->kind == old->kind)
@@ -145,8 +123,8 @@ bool object_edit_verify(struct source *source, const struct object_edit *edit,
     patch_open_source(&patched, source, patch);
     bool ok = check_overwrites(patch, source->size, err) && image_open(&old, source, err)
            && image_open(&new, &patched, err) && check_header(&old, &new, err)
-           && check_facts(&old, &new, edit, err) && layout_verify(&old, &new, patch, err)
-           && check_names(&old, &new, err);
+           && check_facts(&old, &new, edit, err) && layout_verify(&old, &new, edit, patch, err)
+           && names_verify(&old, &new, edit, err);
     ok = image_finish(&new, ok, err);
     ok = image_finish(&old, ok, err);
     source_close(&patched);

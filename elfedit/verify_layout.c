@@ -1,19 +1,42 @@
 #include "elfedit/verify_layout.h"
 
+#include "elfedit/appended.h"
+#include "elfedit/symbol_table.h"
+#include "elfedit/versions.h"
+
 enum { CHUNK = 64 * 1024 };
 
 struct range {
     uint64_t offset, size;
 };
 
+struct ranges {
+    LIST_OF(struct range);
+};
+
 struct comparison {
     struct image *old, *new;
+    const struct object_edit *edit;
     const struct patch *patch;
     struct sections old_sections, new_sections;
-    struct {
-        LIST_OF(struct range);
-    } writable; /* the bytes that an overwrite may touch */
+    struct ranges writable; /* the bytes that an overwrite may touch */
+    struct ranges edited;   /* old bytes that a copy need not repeat: their meaning is compared */
+    const GElf_Phdr *load_before, *load_after; /* of the segment that moved, if one did */
 };
+
+/* The end of a range that holds `offset`, or `offset` if none does. */
+static uint64_t reach_from(const struct ranges *ranges, uint64_t offset)
+{
+    LIST_EACH (range, ranges)
+        if (ranges_overlap(offset, 1, range->offset, range->size))
+            return range->offset + range->size;
+    return offset;
+}
+
+static void excuse(struct comparison *comparison, uint64_t offset, uint64_t size)
+{
+    LIST_PUSH(&comparison->new->arena, &comparison->edited, (struct range){offset, size});
+}
 
 static void allow(struct comparison *comparison, uint64_t offset, uint64_t size)
 {
@@ -30,8 +53,11 @@ static bool check_bytes(struct comparison *comparison, uint64_t old_offset, uint
         if (!image_view(comparison->old, old_offset + done, step, &before, err)
             || !image_view(comparison->new, new_offset + done, step, &after, err))
             return false;
-        if (memcmp(before.data, after.data, step) != 0)
-            return error_set(err, "a table changed as it moved");
+        if (memcmp(before.data, after.data, step) == 0)
+            continue;
+        for (uint64_t i = 0, at = old_offset + done; i < step; i++, at++)
+            if (before.data[i] != after.data[i] && reach_from(&comparison->edited, at) == at)
+                return error_set(err, "a table changed as it moved");
     }
     return true;
 }
@@ -53,21 +79,89 @@ static const GElf_Phdr *find_load(const struct image *image, uint64_t address, u
     return NULL;
 }
 
-static bool holds_a_section(const struct sections *sections, const GElf_Phdr *load)
+/* Whether the old segment had nothing but `.dynstr` and `.dynamic`, and these have left it. */
+static bool load_was_emptied(const struct comparison *comparison, const GElf_Phdr *load)
 {
-    LIST_EACH (section, sections)
-        if (section->sh_flags & SHF_ALLOC && section->sh_offset < load->p_offset + load->p_memsz
-            && ranges_overlap(section->sh_addr, section->sh_size, load->p_vaddr, load->p_memsz))
-            return true;
-    return false;
+    for (size_t i = 0; i < comparison->old_sections.count; i++) {
+        const GElf_Shdr *before = &comparison->old_sections.items[i];
+        const GElf_Shdr *after = &comparison->new_sections.items[i];
+        if (before->sh_flags & SHF_ALLOC
+            && ranges_overlap(before->sh_addr, before->sh_size, load->p_vaddr, load->p_memsz)
+            && ((before->sh_type != SHT_STRTAB && before->sh_type != SHT_DYNAMIC)
+                || after->sh_offset == before->sh_offset))
+            return false;
+    }
+    return comparison->old_sections.count > 0;
+}
+
+static bool holds_zeros(struct image *image, uint64_t offset, uint64_t size)
+{
+    struct error ignored;
+    for (uint64_t done = 0; done < size; done += CHUNK) {
+        struct slice bytes;
+        if (!image_view(image, offset + done, (size_t)MIN_OF(size - done, (uint64_t)CHUNK), &bytes,
+                        &ignored)
+            || bytes.data[0] || memcmp(bytes.data, bytes.data + 1, bytes.size - 1) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool is_a_whole_copy(struct comparison *comparison, const GElf_Phdr *before,
+                            const GElf_Phdr *after)
+{
+    const struct image *old = comparison->old;
+    struct error ignored;
+    GElf_Phdr wanted = *before;
+    wanted.p_offset = after->p_offset;
+    wanted.p_filesz = wanted.p_memsz = MAX_OF(after->p_filesz, before->p_memsz);
+    uint64_t alignment = MAX_OF(before->p_align, machine_page_size(old->header.e_machine));
+    if (memcmp(&wanted, after, sizeof wanted) != 0 || (after->p_vaddr - after->p_offset) % alignment
+        || before->p_filesz > before->p_memsz || after->p_offset < old->source->size)
+        return false;
+    size_t entries = MAX_OF(old->dynamic.count, comparison->new->dynamic.count);
+    if (comparison->new->dynamic_offset - after->p_offset == old->dynamic_offset - before->p_offset)
+        excuse(comparison, old->dynamic_offset, entries * codec_size(old->codec, ELF_T_DYN));
+    excuse(comparison, old->strings_offset, old->strings_size);
+    return check_bytes(comparison, before->p_offset, after->p_offset, before->p_filesz, &ignored)
+        && holds_zeros(comparison->new, after->p_offset + before->p_filesz,
+                       before->p_memsz - before->p_filesz);
+}
+
+/* The highest segment may have come from elsewhere in the file, if it gives the same bytes at the
+ * same addresses. If it does not, check_loads will miss the original. */
+static void find_moved_load(struct comparison *comparison)
+{
+    const GElf_Phdr *after = segments_find(&comparison->new->segments, PT_LOAD);
+    const GElf_Phdr *before = NULL;
+    LIST_EACH (load, &comparison->old->segments)
+        if (load->p_type == PT_LOAD && load->p_vaddr == after->p_vaddr)
+            before = load;
+    size_t excused = comparison->edited.count;
+    if (before && is_a_whole_copy(comparison, before, after)) {
+        comparison->load_before = before;
+        comparison->load_after = after;
+    } else {
+        comparison->edited.count = excused;
+    }
+}
+
+/* Whether something at `address` went from one offset to the other with the moved segment. */
+static bool moved_with_load(const struct comparison *comparison, uint64_t address, uint64_t from,
+                            uint64_t to)
+{
+    const GElf_Phdr *before = comparison->load_before;
+    const GElf_Phdr *after = comparison->load_after;
+    return before && address - before->p_vaddr <= before->p_memsz
+        && (to - from == after->p_offset - before->p_offset
+            || to - after->p_offset == address - after->p_vaddr);
 }
 
 static bool load_is_kept(struct comparison *comparison, const GElf_Phdr *before)
 {
     const GElf_Phdr *after = find_load(comparison->new, before->p_vaddr, before->p_offset);
     if (!after)
-        return comparison->new_sections.count
-            && !holds_a_section(&comparison->new_sections, before);
+        return load_was_emptied(comparison, before);
     GElf_Phdr wanted = *before;
     if (before->p_filesz == before->p_memsz && after->p_filesz > before->p_filesz) {
         wanted.p_filesz = wanted.p_memsz = after->p_filesz;
@@ -79,14 +173,16 @@ static bool load_is_kept(struct comparison *comparison, const GElf_Phdr *before)
 static bool check_loads(struct comparison *comparison, struct error *err)
 {
     LIST_EACH (load, &comparison->old->segments)
-        if (load->p_type == PT_LOAD && !load_is_kept(comparison, load))
+        if (load->p_type == PT_LOAD && load != comparison->load_before
+            && !load_is_kept(comparison, load))
             return error_set(err, "a segment was lost or changed");
     uint64_t page = machine_page_size(comparison->new->header.e_machine);
     uint64_t highest = 0;
     LIST_EACH (load, &comparison->new->segments) {
         if (load->p_type != PT_LOAD)
             continue;
-        if (!find_load(comparison->old, load->p_vaddr, load->p_offset)
+        if (load != comparison->load_after
+            && !find_load(comparison->old, load->p_vaddr, load->p_offset)
             && (load->p_vaddr / page * page < highest || (load->p_vaddr - load->p_offset) % page
                 || load->p_flags & PF_X
                 || load != segments_find(&comparison->new->segments, PT_LOAD)))
@@ -103,6 +199,8 @@ static bool segment_matches(struct comparison *comparison, const GElf_Phdr *befo
     GElf_Phdr wanted = *before;
     if (before->p_type == PT_GNU_STACK)
         wanted.p_flags &= after->p_flags | ~(uint32_t)PF_X;
+    if (moved_with_load(comparison, before->p_vaddr, before->p_offset, after->p_offset))
+        wanted.p_offset = after->p_offset;
     if (memcmp(&wanted, after, sizeof wanted) == 0)
         return before->p_type != PT_PHDR || new->header.e_phnum <= comparison->old->header.e_phnum;
     if (after->p_type != before->p_type || after->p_flags != before->p_flags
@@ -183,9 +281,22 @@ static bool entry_matches(const struct comparison *comparison, const GElf_Dyn *b
     }
 }
 
-static const GElf_Dyn *next_entry(const struct dynamic_entries *dynamic, size_t *index)
+/* Whether the edit may change or remove the entry. Its meaning is then compared instead. */
+static bool entry_is_edited(const struct comparison *comparison, int64_t tag)
 {
-    while (*index < dynamic->count && tag_is_path(dynamic->items[*index].d_tag))
+    const struct object_edit *edit = comparison->edit;
+    bool retired = (tag == DT_VERNEED || tag == DT_VERSYM)
+                && !dynamic_find(&comparison->new->dynamic, tag)
+                && !dynamic_find(&comparison->new->dynamic, DT_VERNEED);
+    return tag_is_path(tag) || (edit->soname && tag == DT_SONAME)
+        || (edit->needed_change_count
+            && (tag_names_a_library(tag) || tag == DT_VERNEEDNUM || retired));
+}
+
+static const GElf_Dyn *next_entry(const struct comparison *comparison,
+                                  const struct dynamic_entries *dynamic, size_t *index)
+{
+    while (*index < dynamic->count && entry_is_edited(comparison, dynamic->items[*index].d_tag))
         ++*index;
     return *index < dynamic->count ? &dynamic->items[(*index)++] : NULL;
 }
@@ -198,8 +309,8 @@ static bool check_dynamic(const struct comparison *comparison, struct error *err
                       new->strings_size))
         return error_set(err, "the string table is not mapped whole");
     for (size_t old_index = 0, new_index = 0;;) {
-        const GElf_Dyn *before = next_entry(&comparison->old->dynamic, &old_index);
-        const GElf_Dyn *after = next_entry(&new->dynamic, &new_index);
+        const GElf_Dyn *before = next_entry(comparison, &comparison->old->dynamic, &old_index);
+        const GElf_Dyn *after = next_entry(comparison, &new->dynamic, &new_index);
         if (!before && !after)
             return true;
         if (!before || !after || !entry_matches(comparison, before, after))
@@ -249,19 +360,48 @@ static bool check_overwritten_symbols(struct comparison *comparison, size_t sect
     return true;
 }
 
+static bool is_an_edited_version_table(const struct comparison *comparison,
+                                       const GElf_Shdr *section)
+{
+    return comparison->edit->needed_change_count
+        && (section->sh_type == SHT_GNU_verneed || section->sh_type == SHT_GNU_versym);
+}
+
+/* The old header, with what may change in a section that is not itself moved. */
+static GElf_Shdr expect_section(const struct comparison *comparison, const GElf_Shdr *before,
+                                const GElf_Shdr *after)
+{
+    const struct dynamic_entries *dynamic = &comparison->new->dynamic;
+    GElf_Shdr wanted = *before;
+    if (before->sh_flags & SHF_ALLOC
+        && moved_with_load(comparison, before->sh_addr, before->sh_offset, after->sh_offset))
+        wanted.sh_offset = after->sh_offset;
+    if (!is_an_edited_version_table(comparison, before))
+        return wanted;
+    bool needs = before->sh_type == SHT_GNU_verneed;
+    if (after->sh_type == SHT_PROGBITS && !dynamic_find(dynamic, needs ? DT_VERNEED : DT_VERSYM)) {
+        wanted.sh_type = SHT_PROGBITS;
+        wanted.sh_name = after->sh_name;
+        wanted.sh_link = wanted.sh_info = 0;
+    } else if (needs && after->sh_info == dynamic_value(dynamic, DT_VERNEEDNUM)) {
+        wanted.sh_info = after->sh_info;
+    }
+    return wanted;
+}
+
 static bool check_section(struct comparison *comparison, size_t index, struct error *err)
 {
     const struct image *new = comparison->new;
     const GElf_Shdr *before = &comparison->old_sections.items[index];
     const GElf_Shdr *after = &comparison->new_sections.items[index];
     bool symbols = before->sh_type == SHT_SYMTAB || before->sh_type == SHT_DYNSYM;
-    if (memcmp(before, after, sizeof *before) == 0)
+    GElf_Shdr wanted = expect_section(comparison, before, after);
+    if (memcmp(&wanted, after, sizeof wanted) == 0)
         return !symbols || check_overwritten_symbols(comparison, index, err);
 
     bool strings = before->sh_type == SHT_STRTAB && after->sh_offset == new->strings_offset
                 && after->sh_size == new->strings_size;
     bool dynamic = before->sh_type == SHT_DYNAMIC && after->sh_offset == new->dynamic_offset;
-    GElf_Shdr wanted = *before;
     wanted.sh_offset = after->sh_offset;
     wanted.sh_addr = after->sh_addr;
     if (strings || dynamic)
@@ -282,7 +422,8 @@ static bool check_sections(struct comparison *comparison, struct error *err)
 {
     struct error ignored;
     if (!image_read_sections(comparison->old, &comparison->old_sections, &ignored))
-        return true;
+        return comparison->new->header.e_shoff == comparison->old->header.e_shoff
+            || error_set(err, "its section headers moved");
     if (!image_read_sections(comparison->new, &comparison->new_sections, err))
         return false;
     if (comparison->new_sections.count != comparison->old_sections.count)
@@ -296,10 +437,7 @@ static bool check_sections(struct comparison *comparison, struct error *err)
 static bool is_allowed(const struct comparison *comparison, uint64_t offset, uint64_t size)
 {
     for (uint64_t end = offset + size; offset < end;) {
-        uint64_t reached = offset;
-        LIST_EACH (range, &comparison->writable)
-            if (ranges_overlap(offset, 1, range->offset, range->size))
-                reached = MAX_OF(reached, range->offset + range->size);
+        uint64_t reached = reach_from(&comparison->writable, offset);
         if (reached == offset)
             return false;
         offset = reached;
@@ -316,6 +454,7 @@ static bool hits_a_bystander(const struct comparison *comparison, uint64_t offse
         uint32_t type = section->sh_type;
         if (type != SHT_NULL && type != SHT_NOBITS && type != SHT_SYMTAB && type != SHT_DYNSYM
             && section->sh_offset == comparison->new_sections.items[i].sh_offset
+            && !is_an_edited_version_table(comparison, section)
             && section->sh_offset != old->strings_offset
             && section->sh_offset != old->dynamic_offset
             && ranges_overlap(offset, size, section->sh_offset, section->sh_size))
@@ -344,11 +483,53 @@ static bool check_overwrites(struct comparison *comparison, struct error *err)
     return true;
 }
 
-bool layout_verify(struct image *old, struct image *new, const struct patch *patch,
-                   struct error *err)
+/* The version numbers, and the records that name each needed library. */
+static bool allow_version_needs(struct comparison *comparison, struct error *err)
 {
-    struct comparison comparison = {.old = old, .new = new, .patch = patch};
+    struct image *old = comparison->old;
+    struct error ignored;
+    struct versions versions = {0};
+    struct symbol_table symbols;
+    uint64_t numbers;
+    if (!versions_read(old, &versions, err) || !symbol_table_locate(old, &symbols, err))
+        return false;
+    if (image_locate_table(old, DT_VERSYM, &numbers, &ignored))
+        excuse(comparison, numbers, symbols.count * sizeof(GElf_Versym));
+    uint64_t latest = 0;
+    LIST_EACH (version, &versions)
+        if (version->role == VERSION_NEEDED && version->need_offset != latest) {
+            latest = version->need_offset;
+            excuse(comparison, latest, sizeof(GElf_Verneed));
+        }
+    LIST_EACH (range, &comparison->edited)
+        allow(comparison, range->offset, range->size);
+    return true;
+}
+
+static bool check_appended_data(struct comparison *comparison, struct error *err)
+{
+    struct appended data;
+    if (!appended_find(comparison->old, &comparison->old_sections, &data, err))
+        return false;
+    for (size_t i = 0; i < comparison->patch->count; i++) {
+        const struct overwrite *overwrite = &comparison->patch->overwrites[i];
+        if (ranges_overlap(overwrite->offset, overwrite->bytes.size, data.offset, data.size))
+            return error_set(err, "an overwrite reaches its appended data");
+    }
+    return comparison->patch->tail.size == 0
+        || check_bytes(comparison, data.offset, comparison->new->source->size - data.size,
+                       data.size, err)
+        || error_set(err, "it no longer ends with its appended data");
+}
+
+bool layout_verify(struct image *old, struct image *new, const struct object_edit *edit,
+                   const struct patch *patch, struct error *err)
+{
+    struct comparison comparison = {.old = old, .new = new, .edit = edit, .patch = patch};
+    if (edit->needed_change_count && !allow_version_needs(&comparison, err))
+        return false;
+    find_moved_load(&comparison);
     return check_sections(&comparison, err) && check_loads(&comparison, err)
         && check_other_segments(&comparison, err) && check_dynamic(&comparison, err)
-        && check_overwrites(&comparison, err);
+        && check_overwrites(&comparison, err) && check_appended_data(&comparison, err);
 }

@@ -56,6 +56,7 @@ static bool read_definitions(struct image *image, struct versions *versions, str
 static bool read_need(struct image *image, const GElf_Verneed *need, uint64_t offset,
                       struct versions *versions, struct error *err)
 {
+    uint64_t need_offset = offset;
     for (offset += need->vn_aux;;) {
         GElf_Vernaux item;
         if (!image_read(image, ELF_T_VNAUX, offset, &item, 1, err))
@@ -64,7 +65,8 @@ static bool read_need(struct image *image, const GElf_Verneed *need, uint64_t of
                                   .number = item.vna_other,
                                   .weak = item.vna_flags & VER_FLG_WEAK,
                                   .name_index = item.vna_name,
-                                  .file_index = need->vn_file};
+                                  .file_index = need->vn_file,
+                                  .need_offset = need_offset};
         if (!add(image, versions, version, err))
             return false;
         if (item.vna_next == 0)
@@ -78,11 +80,12 @@ static bool read_needs(struct image *image, struct versions *versions, struct er
     uint64_t offset;
     if (!image_locate_table(image, DT_VERNEED, &offset, err))
         return false;
-    for (;;) {
+    for (bool first = true;; first = false) {
         GElf_Verneed need;
         if (!image_read(image, ELF_T_VNEED, offset, &need, 1, err)
             || !read_need(image, &need, offset, versions, err))
             return false;
+        versions->unknown_format |= first && need.vn_version != VER_NEED_CURRENT;
         if (need.vn_next == 0)
             return true;
         offset += need.vn_next;
@@ -108,4 +111,24 @@ void versions_request_strings(struct image *image, struct versions *versions,
             LIST_PUSH(&image->arena, requests,
                       (struct string_request){version->file_index, &version->file});
     }
+}
+
+bool version_names_read(struct image *image, struct version_names *names, struct arena *arena,
+                        struct error *err)
+{
+    struct versions versions = {0};
+    struct string_requests requests = {0};
+    if (!versions_read(image, &versions, err))
+        return false;
+    versions_request_strings(image, &versions, &requests);
+    if (!image_read_strings(image, &requests, arena, err))
+        return false;
+    LIST_EACH (version, &versions)
+        names->count = MAX_OF(names->count, version->number + (size_t)1);
+    names->items = arena_alloc(arena, names->count, sizeof *names->items);
+    LIST_EACH (version, &versions)
+        if (version->number > VER_NDX_GLOBAL
+            && (version->role == VERSION_DEFINED || version->role == VERSION_NEEDED))
+            names->items[version->number] = (struct version_name){version->name, version->file};
+    return true;
 }

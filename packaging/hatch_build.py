@@ -1,7 +1,7 @@
-"""Hatchling's hooks: a wheel holds what `make install` installs.
+"""Hatchling's hooks: a wheel holds what `make install` installs, and launcher.py.
 
-By default that is compiled here, against this machine's libraries. `make dist` sets
-WHEELFIX_BUNDLE to a tree that it has already made, which holds the libraries too.
+By default the program is compiled here, against this machine's libraries. `make dist` sets
+WHEELFIX_TREE to a tree that it has already installed, and WHEELFIX_PLATFORM to the tags for it.
 """
 
 # Hatchling exists only in the build environment.
@@ -18,24 +18,27 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.metadata.plugin.interface import MetadataHookInterface
 
-BUNDLE = os.environ.get("WHEELFIX_BUNDLE")
-BUNDLE_LICENCE = "MIT AND LGPL-3.0-or-later AND BSD-3-Clause AND Zlib"
-BUNDLE_PLATFORM = "manylinux2014_x86_64.manylinux_2_17_x86_64"
+PORTABLE = os.environ.get("WHEELFIX_TREE")
+PORTABLE_LICENCE = (
+    "MIT AND LGPL-3.0-or-later AND LGPL-2.0-or-later AND BSD-3-Clause AND Zlib"
+    " AND GPL-2.0-or-later WITH GCC-exception-2.0 AND GPL-3.0-or-later WITH GCC-exception-3.1"
+)
 NATIVE_PLATFORM = sysconfig.get_platform().replace("-", "_").replace(".", "_")
 
 
 class Licence(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
-        metadata["license"] = BUNDLE_LICENCE if BUNDLE else "MIT"
+        metadata["license"] = PORTABLE_LICENCE if PORTABLE else "MIT"
 
 
 class Program(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # Removed when the hook is dropped, which is after the wheel is written.
         self.scratch = tempfile.TemporaryDirectory()
-        tree = Path(BUNDLE) if BUNDLE else compile_tree(self.root, Path(self.scratch.name))
+        tree = Path(PORTABLE) if PORTABLE else compile_tree(self.root, Path(self.scratch.name))
         build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-{BUNDLE_PLATFORM if BUNDLE else NATIVE_PLATFORM}"
+        platform = os.environ["WHEELFIX_PLATFORM"] if PORTABLE else NATIVE_PLATFORM
+        build_data["tag"] = f"py3-none-{platform}"
         for file in sorted(path for path in tree.rglob("*") if path.is_file()):
             if file.parent == tree / "bin":
                 build_data["shared_scripts"][str(file)] = file.name

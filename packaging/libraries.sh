@@ -1,136 +1,204 @@
 #!/bin/sh
-# Usage: libraries.sh FOLDER
+# Usage: libraries.sh FOLDER MACHINE, where MACHINE is x86_64 or aarch64.
 #
-# Makes FOLDER/prefix: a compiler for glibc 2.17, and the libraries that the portable wheel bundles.
-# zlib, ISA-L and Jansson are conda-forge's builds. The rest are compiled from Debian's sources,
-# which stay in FOLDER/sources: libelf and Nettle so that we hold the exact source that the LGPL
-# asks for, and libzip because every ready build of it links OpenSSL.
+# Makes FOLDER/prefix: musl, a compiler driver bin/cc that links against it statically, and the
+# libraries that wheelfix needs. Those are compiled from Debian's source packages, which stay in
+# FOLDER/sources, because Debian's own builds of them are made for glibc.
 set -eu
 
-for tool in micromamba apt-get dpkg-source cmake make pkg-config; do
-    command -v "$tool" >/dev/null || {
-        echo "$0: building the portable wheel needs $tool" >&2
-        exit 1
-    }
-done
+machine=$2
+case $machine in
+x86_64) debian_machine=amd64 ;;
+aarch64) debian_machine=arm64 ;;
+*)
+    echo "$0: the machine must be x86_64 or aarch64, not $machine" >&2
+    exit 2
+    ;;
+esac
+triple=$machine-linux-gnu
+projects='zlib libdeflate libisal jansson libzip nettle elfutils libiberty mimalloc'
 
 mkdir -p "$1"
 cd "$1"
 top=$PWD
 prefix=$top/prefix
-triple=x86_64-conda-linux-gnu
-jobs=$(nproc)
 rm -rf prefix sources work
-mkdir -p sources work
+mkdir -p prefix/bin prefix/include prefix/lib/pkgconfig sources work/lists/partial
 exec 3>&2
 
 # Prints a step's output only if the step fails. (`step || ...` would switch off `set -e` in it.)
 quietly() {
-    trap 'cat "$top/work/log" >&3' EXIT
-    "$@" >"$top/work/log" 2>&1
+    log=$(mktemp "$top/work/log.XXXXXX")
+    trap 'cat "$log" >&3' EXIT
+    "$@" >"$log" 2>&1
     trap - EXIT
 }
 
-# keep_licence NAME VERSION ORIGIN FILE...
+# keep_licence NAME VERSION FILE...
 keep_licence() {
     folder=$prefix/licences/$1
     mkdir -p "$folder"
-    printf '%-10s%-14s%s\n' "$1" "$2" "$3" >>"$prefix/versions"
-    shift 3
+    printf '%-12s%s\n' "$1" "$2" >"$folder/version"
+    shift 2
     cp "$@" "$folder"
 }
 
-install_toolchain() {
-    quietly micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge \
-        gcc_impl_linux-64=12.4 sysroot_linux-64=2.17 m4 zlib=1.3.2 isa-l=2.32.1 jansson=2.15.0
-    # conda's specs file gives everything that the compiler links an RPATH into the prefix.
-    rm "$prefix/lib/gcc/$triple"/*/specs
-    for name in zlib isa-l jansson; do
-        record=$(echo "$prefix/conda-meta/$name"-[0-9]*.json)
-        package=$(sed -n 's/.*"extracted_package_dir": "\([^"]*\)".*/\1/p' "$record")
-        version=$(sed -n 's/.*"version": "\([^"]*\)".*/\1/p' "$record")
-        keep_licence "$name" "$version" "conda-forge's build" "$package"/info/licenses/*
-    done
-}
-
-# apt, with the source side of this machine's Debian mirrors and a state of its own.
+# apt with a state of its own, so that this machine's settings stay as they are.
 private_apt() {
     apt-get -o "Dir::Etc::SourceList=$top/work/sources.list" -o Dir::Etc::SourceParts=/dev/null \
-        -o "Dir::State::Lists=$top/work/lists" -o "Dir::Cache=$top/work" "$@"
+        -o "Dir::State::Lists=$top/work/lists" -o "Dir::Cache=$top/work" \
+        -o "APT::Architectures::=$debian_machine" -o Acquire::Languages=none "$@"
 }
 
-fetch_sources() {
-    mkdir -p work/lists/partial
+fetch() {
     # shellcheck disable=SC2016 # apt expands these.
-    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' \
-        'Identifier: Packages' 'Origin: Debian' 'Component: main' | sort -u >work/sources.list
-    [ -s work/sources.list ] || {
-        echo "$0: apt knows no Debian mirror; on Debian, run apt-get update" >&2
+    archive=$(apt-get indextargets --format '$(REPO_URI) $(RELEASE) main' \
+        'Identifier: Packages' 'Label: Debian' 'Component: main' | sort -u)
+    [ -n "$archive" ] || {
+        echo "apt knows no Debian mirror; on Debian, run apt-get update"
         return 1
     }
-    quietly private_apt update
-    (cd sources && quietly private_apt source --download-only elfutils nettle libzip)
-    for name in elfutils nettle libzip; do
-        quietly dpkg-source --extract sources/"$name"_*.dsc "work/$name"
-    done
+    echo "$archive" | sed "h; s/^/deb-src /p; g; s/^/deb [arch=$debian_machine] /" >work/sources.list
+    private_apt update
+    (cd work && private_apt download "musl-dev:$debian_machine" "musl:$debian_machine")
+    # shellcheck disable=SC2086 # one word for each project
+    (cd sources && private_apt source --download-only $projects)
 }
 
-# keep_debian_licence NAME FILE..., in the folder of that package's source.
-keep_debian_licence() {
-    name=$1
-    shift
-    version=$(sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
-    keep_licence "$name" "$version" "compiled from Debian's source package" debian/copyright "$@"
+# Debian's settings for gcc name /usr and link dynamically. These name the prefix, and make static
+# programs that are still loaded at a random address.
+install_musl() {
+    dpkg-deb --extract work/musl_*.deb "$prefix/musl" # the loader, which the tests run
+    dpkg-deb --extract work/musl-dev_*.deb "$prefix/musl"
+    sed -e "s|/usr/|$prefix/musl/usr/|g" -e 's/Scrt1/rcrt1/' \
+        -e 's/^-dynamic-linker [^ ]*/-static -pie --no-dynamic-linker -z text -z noexecstack/' \
+        "$prefix/musl/usr/lib/$machine-linux-musl/musl-gcc.specs" >"$prefix/specs"
+    cat >"$prefix/bin/cc" <<DRIVER
+#!/bin/sh
+exec $triple-gcc -specs '$prefix/specs' "\$@" -isystem '$prefix/include' -L '$prefix/lib'
+DRIVER
+    chmod +x "$prefix/bin/cc"
+    keep_licence musl "$(dpkg-deb --field work/musl-dev_*.deb Version)" \
+        "$prefix/musl/usr/share/doc/musl-dev/copyright"
 }
 
-build_libelf() {
-    ./configure --prefix="$prefix" --disable-debuginfod --disable-libdebuginfod --disable-nls \
-        --disable-demangler --disable-dependency-tracking --without-bzlib --without-lzma \
-        --without-zstd
-    make -j"$jobs" -C lib
-    make -j"$jobs" -C libelf libelf.so
-    cp -P libelf/libelf.so libelf/libelf.so.1 "$prefix/lib"
-    # Its elf.h too: glibc 2.17's lacks the newer constants, such as PT_GNU_PROPERTY.
-    cp libelf/libelf.h libelf/gelf.h libelf/elf.h "$prefix/include"
-    cp config/libelf.pc "$prefix/lib/pkgconfig"
+# Takes the name that pkg-config knows, and the name of the library.
+describe() {
+    printf 'Name: %s\nDescription:\nVersion: %s\nLibs: -l%s\n' "$1" "$version" "$2" \
+        >"$prefix/lib/pkgconfig/$1.pc"
+}
+
+with_cmake() {
+    cmake -B out -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_INSTALL_PREFIX="$prefix" \
+        -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_PREFIX_PATH="$prefix" -DBUILD_SHARED_LIBS=OFF "$@"
+    make -C out install
+}
+
+# Each build_ function runs in the unpacked source, and names its licence files in `licences`.
+
+build_zlib() {
+    ./configure --static --prefix="$prefix"
+    make install
+    licences=README
+}
+
+build_libdeflate() {
+    make libdeflate.a
+    cp libdeflate.a "$prefix/lib"
+    cp libdeflate.h "$prefix/include"
+    describe libdeflate deflate
+    licences=COPYING
+}
+
+build_libisal() {
+    if [ "$machine" = aarch64 ]; then
+        # musl comes without the kernel's headers.
+        install -D "/usr/$triple/include/asm/hwcap.h" include/asm/hwcap.h
+    fi
+    make -f Makefile.unx lib units='crc igzip' host_cpu="$machine" CC="$CC" AR="$AR" DEBUG= \
+        lib_name="$prefix/lib/libisal.a"
+    cp -R include "$prefix/include/isa-l"
+    describe libisal isal
+    licences=LICENSE
+}
+
+build_jansson() {
+    with_cmake -DJANSSON_BUILD_DOCS=OFF -DJANSSON_EXAMPLES=OFF -DJANSSON_WITHOUT_TESTS=ON
+    licences=LICENSE
+}
+
+build_libzip() {
+    with_cmake -DZLIB_LIBRARY="$prefix/lib/libz.a" -DZLIB_INCLUDE_DIR="$prefix/include" \
+        -DENABLE_GNUTLS=OFF -DENABLE_MBEDTLS=OFF -DENABLE_OPENSSL=OFF -DENABLE_COMMONCRYPTO=OFF \
+        -DENABLE_BZIP2=OFF -DENABLE_LZMA=OFF -DENABLE_ZSTD=OFF \
+        -DBUILD_TOOLS=OFF -DBUILD_REGRESS=OFF -DBUILD_EXAMPLES=OFF -DBUILD_DOC=OFF
+    licences=LICENSE
 }
 
 # --enable-fat picks the processor's SHA instructions at run time.
 build_nettle() {
-    ./configure --prefix="$prefix" --libdir="$prefix/lib" --enable-fat --disable-public-key \
-        --disable-static --disable-openssl --disable-documentation
-    make -j"$jobs" install-here
+    ./configure --host="$machine-linux-musl" --prefix="$prefix" --libdir="$prefix/lib" \
+        --enable-fat --disable-public-key --disable-shared --disable-openssl \
+        --disable-documentation --disable-dependency-tracking
+    make install-static install-headers install-pkgconfig
+    licences='COPYINGv3 COPYING.LESSERv3'
 }
 
-build_libzip() {
-    cmake -B out -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
-        -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_SKIP_RPATH=ON \
-        -DENABLE_GNUTLS=OFF -DENABLE_MBEDTLS=OFF -DENABLE_OPENSSL=OFF -DENABLE_COMMONCRYPTO=OFF \
-        -DENABLE_BZIP2=OFF -DENABLE_LZMA=OFF -DENABLE_ZSTD=OFF \
-        -DBUILD_TOOLS=OFF -DBUILD_REGRESS=OFF -DBUILD_EXAMPLES=OFF -DBUILD_DOC=OFF
-    make -j"$jobs" -C out install
+# musl lacks argp, fts and obstack. Only the other parts of elfutils use them.
+build_elfutils() {
+    ./configure --host="$machine-linux-musl" --disable-debuginfod --disable-libdebuginfod \
+        --disable-nls --disable-demangler --disable-dependency-tracking --disable-symbol-versioning \
+        --without-bzlib --without-lzma --without-zstd ac_cv_search_argp_parse='none required' \
+        ac_cv_search_fts_close='none required' ac_cv_search__obstack_free='none required'
+    make -C libelf libelf.a
+    cp libelf/libelf.a "$prefix/lib"
+    cp libelf/libelf.h libelf/gelf.h "$prefix/include"
+    describe libelf elf
+    licences='COPYING COPYING-LGPLV3'
 }
 
-echo "Fetching the compiler and the sources"
-install_toolchain
-fetch_sources
+# wheelfix takes only two demanglers, and they compile without being configured.
+build_libiberty() {
+    for part in cp-demangle rust-demangle safe-ctype; do
+        # shellcheck disable=SC2086 # several flags
+        "$CC" $CFLAGS -Iinclude -DHAVE_STDLIB_H -DHAVE_STRING_H -DHAVE_LIMITS_H -DHAVE_ALLOCA_H \
+            -c "libiberty/$part.c"
+    done
+    "$AR" rcs "$prefix/lib/libiberty.a" ./*.o
+    mkdir "$prefix/include/libiberty"
+    cp include/ansidecl.h include/demangle.h include/libiberty.h "$prefix/include/libiberty"
+    licences=libiberty/COPYING.LIB
+}
 
-unset MAKEFLAGS MAKELEVEL CXX
-export PATH="$prefix/bin:$PATH" CC="$triple-gcc" CPPFLAGS="-I$prefix/include"
-export CFLAGS="-O2 -fstack-protector-strong -ffile-prefix-map=$top=."
-export LDFLAGS="-s -L$prefix/lib -Wl,-z,relro,-z,now,-z,noexecstack"
+# With musl's own allocator, a check or a repair takes up to half as long again.
+build_mimalloc() {
+    # shellcheck disable=SC2086 # several flags
+    "$CC" $CFLAGS -Iinclude -DNDEBUG -DMI_MALLOC_OVERRIDE -fno-builtin-malloc \
+        -ftls-model=initial-exec -c src/static.c -o "$prefix/lib/mimalloc.o"
+    licences=LICENSE
+}
+
+build() (
+    quietly dpkg-source --extract sources/"$1"_*.dsc "work/$1"
+    cd "work/$1"
+    version=$(sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
+    quietly "build_$1"
+    # shellcheck disable=SC2086 # one word for each file
+    keep_licence "$1" "$version" debian/copyright $licences
+)
+
+echo "Fetching musl and the libraries' sources for $machine"
+quietly fetch
+install_musl
+
+unset MAKELEVEL MFLAGS CXX CPPFLAGS LDFLAGS BUILD PREFIX DESTDIR
+MAKEFLAGS=-j$(nproc)
+export MAKEFLAGS CC="$prefix/bin/cc" AR="$triple-ar" RANLIB="$triple-ranlib"
+export CFLAGS="-O2 -fstack-protector-strong -ffunction-sections -fdata-sections"
 export PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH=
 
-echo "Compiling libelf, Nettle and libzip"
-cd "$top/work/elfutils"
-quietly build_libelf
-keep_debian_licence elfutils COPYING COPYING-LGPLV3
-cd "$top/work/nettle"
-quietly build_nettle
-keep_debian_licence nettle COPYINGv3 COPYING.LESSERv3
-cd "$top/work/libzip"
-quietly build_libzip
-keep_debian_licence libzip LICENSE
-
-cd "$top"
+for project in $projects; do
+    echo "Compiling $project for $machine"
+    build "$project"
+done
 rm -rf work

@@ -1,6 +1,7 @@
-# Installing, and the portable wheel. The Makefile includes this.
+# Installing, and the portable wheels. The Makefile includes this.
 PREFIX ?= /usr/local
 DIST ?= dist
+MACHINES ?= x86_64 aarch64
 PORTABLE ?= $(BUILD)/portable
 
 PROGRAM_AT := bin/wheelfix
@@ -9,7 +10,7 @@ BASH_AT := share/bash-completion/completions/wheelfix
 ZSH_AT := share/zsh/site-functions/_wheelfix
 installed = "$(DESTDIR)$(PREFIX)/$1"
 
-.PHONY: install uninstall dist
+.PHONY: install uninstall dist test-musl FORCE
 
 install: $(BUILD)/wheelfix ## install the program, man page and completions (PREFIX, DESTDIR)
 	install -D -m 755 $< $(call installed,$(PROGRAM_AT))
@@ -20,16 +21,19 @@ install: $(BUILD)/wheelfix ## install the program, man page and completions (PRE
 uninstall: ## remove what make install installed
 	rm -f $(foreach file,$(PROGRAM_AT) $(MANUAL_AT) $(BASH_AT) $(ZSH_AT),$(call installed,$(file)))
 
-# This takes a minute, so it is redone only when the script's text changes.
-$(PORTABLE)/ready: packaging/libraries.sh
-	cmp -s $< $@ || { rm -rf $(PORTABLE) && $< $(PORTABLE) && cp $< $@; }
+$(PORTABLE)/%/wheelfix: FORCE | needs-dist
+	+@packaging/static.sh $(@D) $*
 
-# The objects depend on the flags in bundle.sh.
-$(PORTABLE)/objects/ready: packaging/bundle.sh $(PORTABLE)/ready
-	rm -rf $(@D) && mkdir $(@D) && touch $@
+dist: $(MACHINES:%=$(PORTABLE)/%/wheelfix) $(VENV_READY) ## build the portable wheels and the sdist (MACHINES=x86_64)
+	$(IN_VENV) packaging/release.sh $(DIST) $(MACHINES:%=$(PORTABLE)/%)
+	@ls -1 $(DIST)/wheelfix-$(VERSION)*
 
-dist: $(PORTABLE)/objects/ready $(VENV_READY) ## build a manylinux wheel that needs only glibc 2.17
-	+packaging/bundle.sh $(PORTABLE) $(DIST)
-	WHEELFIX_BUNDLE="$(abspath $(PORTABLE))/bundle" $(VENV)/bin/python -m pip wheel --quiet \
-		--disable-pip-version-check --no-deps --wheel-dir $(DIST) .
-	@ls -1 $(DIST)/wheelfix-$(VERSION)-*
+# These meet what differs between C libraries: error texts, options, patterns, sorting, threads
+# and the host's own libraries.
+MUSL_TESTS := bad_wheels command_line findings in_place loader_agreement odd_names \
+	reports targets terminal wheel_output wheel_search_paths
+MUSL_BUILD = $(PORTABLE)/$(shell uname -m)
+
+test-musl: needs-test $(MUSL_BUILD)/wheelfix $(VENV_READY) ## run the command's tests with the static musl build
+	$(IN_VENV) WHEELFIX_BUILD=$(MUSL_BUILD) python -m pytest $(ALL_CORES) \
+		$(MUSL_TESTS:%=tests/e2e/test_%.py) $(ARGS)

@@ -5,6 +5,8 @@ import pytest
 from fixtures.command import BUILD, Wheelfix
 from fixtures.environment import Environment, make_environment
 
+pytest.register_assert_rewrite("tests.e2e.finding_parts", "tests.e2e.installed")
+
 
 @pytest.fixture(scope="session")
 def build() -> Path:

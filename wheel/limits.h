@@ -1,18 +1,11 @@
-/* The stated limits. Each lies well above any real wheel and is checked before the work or the
- * memory that it bounds is spent. docs/wheel-rewriting.md repeats them for users. */
+/* The stated limits, besides those in archive.h and record.h. Each lies well above any real wheel
+ * and is checked before the work or the memory that it bounds is spent. docs/wheel-rewriting.md
+ * repeats them for users. */
 #ifndef WHEELFIX_WHEEL_LIMITS_H
 #define WHEELFIX_WHEEL_LIMITS_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-#define MEMBER_COUNT_LIMIT ((size_t)1 << 20)
-
-/* The archive's central directory, which holds every name. */
-#define DIRECTORY_SIZE_LIMIT ((size_t)128 << 20)
-
-/* The largest RECORD, METADATA or WHEEL that is read. */
-#define METADATA_SIZE_LIMIT ((size_t)128 << 20)
+#include "wheel/metadata/record.h"
+#include "wheel/zip/archive.h"
 
 /* Inside a wheel, METADATA and WHEEL have this lower limit, and RECORD one on its lines. */
 #define HEADER_FILE_SIZE_LIMIT ((size_t)16 << 20)

@@ -3,9 +3,10 @@
 #define WHEELFIX_WHEEL_MANIFEST_H
 
 #include "patcher/base/digest.h"
-#include "wheel/packer.h"
-#include "wheel/record_hash.h"
+#include "wheel/metadata/record_hash.h"
 #include "wheel/rewrite.h"
+#include "wheel/zip/compression.h"
+#include "wheel/zip/writer.h"
 
 /* A member with its patch applied. */
 struct patched_member {
@@ -21,18 +22,25 @@ struct patched_members {
 };
 
 struct manifest {
-    struct parcels parcels; /* the last is RECORD, which is left without content */
+    struct output_members members; /* the last is RECORD, which is left without content */
     struct manifest_row *rows;
     const char *line_ending;
-    struct buffer wheel_text;
+    struct buffer wheel_text, metadata_text;
+    bool new_file_failed; /* so the writer's error already names a file */
     struct arena arena;
 };
 
+/* Appends the text of WHEEL as it will be. */
+void manifest_edit_wheel_file(const struct wheel *wheel, const struct wheel_changes *changes,
+                              struct buffer *text);
+
 /* Keeps the old order, without the signatures. New members come before the `.dist-info` members
- * that end the archive, and RECORD comes last, since it has to wait for the new hashes. The
- * manifest borrows from its arguments. */
-void manifest_make(struct manifest *manifest, const struct wheel *wheel,
-                   const struct wheel_changes *changes, const struct patched_members *patched);
+ * that end the archive, or after them if they lie in that folder too. RECORD comes last, since it
+ * has to wait for the new hashes. New members with a path are added to `compression`. The manifest
+ * borrows from its arguments. Release it either way. */
+bool manifest_make(struct manifest *manifest, const struct wheel *wheel,
+                   const struct wheel_changes *changes, const struct patched_members *patched,
+                   struct compression *compression, struct error *err);
 
 void manifest_write_record(const struct manifest *manifest, struct buffer *text);
 

@@ -5,7 +5,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "wheel/ascii.h"
+#include "wheel/metadata/ascii.h"
 #include "wheel/state.h"
 
 static bool check_line_count(struct slice text, struct error *err)

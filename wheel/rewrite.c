@@ -1,19 +1,19 @@
 /* The second pass. Patched members are spliced first, which gives their sizes and CRCs. Then one
- * thread writes the archive while the others inflate the spliced streams for RECORD's hashes. That
- * also proves each splice: its content must have the CRC that was worked out from the patch. */
+ * thread writes the archive while the others compress the new files, and inflate the spliced
+ * streams for RECORD's hashes. That also proves each splice: its content must have the CRC that was
+ * worked out from the patch. */
 #include "wheel/rewrite.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
 #include "patcher/base/staged_file.h"
-#include "wheel/ascii.h"
 #include "wheel/manifest.h"
-#include "wheel/sink.h"
-#include "wheel/splice.h"
+#include "wheel/metadata/ascii.h"
 #include "wheel/state.h"
-#include "wheel/sweep.h"
-#include "wheel/wheel_file.h"
+#include "wheel/zip/hashing.h"
+#include "wheel/zip/sink.h"
+#include "wheel/zip/splice.h"
 
 enum { SPOOL_BUDGET = 16 << 20, SPLICE_THREAD_LIMIT = 8 };
 
@@ -24,7 +24,8 @@ struct rewrite {
     struct patched_members patched;
     struct spool *spool;
     struct manifest manifest;
-    struct sweep *hashing;
+    struct compression *compression;
+    struct hashing *hashing;
     bool hashing_failed;
     struct buffer record;
     struct arena arena;
@@ -40,12 +41,12 @@ bool wheel_rewrite_changes_bytes(const struct wheel *wheel, const struct wheel_c
     LIST_EACH (member, &changes->patches)
         if (!patch_is_empty(member->patch))
             return true;
-    struct slice old_text = buffer_slice(&wheel->state->wheel_file.text);
     struct buffer new_text = {0};
-    wheel_file_edit(old_text, changes->make_platlib, changes->build_tag, &new_text);
-    bool edited = !ascii_same(old_text, buffer_slice(&new_text));
+    manifest_edit_wheel_file(wheel, changes, &new_text);
+    bool edited = !ascii_same(buffer_slice(&wheel->state->wheel_text), buffer_slice(&new_text));
     buffer_release(&new_text);
-    return edited || changes->additions.count || wheel->stale_rows.count || wheel->needs_repacking;
+    return edited || changes->additions.count || changes->removals.count
+        || changes->new_requirements.count || wheel->stale_rows.count || wheel->needs_repacking;
 }
 
 /* The tail is most of what a splice compresses. */
@@ -84,8 +85,8 @@ static bool splice_members(struct rewrite *rewrite, const struct wheel_changes *
     return workers_run(&splicers, patched->count, splice_member, rewrite, err);
 }
 
-static bool take_digest(void *context, const struct sweep_job *job,
-                        const struct sweep_result *result, struct error *err)
+static bool take_digest(void *context, const struct hash_job *job, const struct hash_result *result,
+                        struct error *err)
 {
     struct rewrite *rewrite = context;
     struct patched_member *member = &rewrite->patched.items[job->index];
@@ -94,26 +95,26 @@ static bool take_digest(void *context, const struct sweep_job *job,
         || error_set(err, "%s: the patched member does not unpack to what was planned", job->name);
 }
 
-static struct sweep *start_hashing(struct rewrite *rewrite)
+static struct hashing *start_hashing(struct rewrite *rewrite)
 {
     struct patched_members *patched = &rewrite->patched;
-    struct sweep_job *jobs = arena_alloc(&rewrite->arena, patched->count, sizeof *jobs);
+    struct hash_job *jobs = arena_alloc(&rewrite->arena, patched->count, sizeof *jobs);
     for (size_t i = 0; i < patched->count; i++)
-        jobs[i] = (struct sweep_job){.stream = &patched->items[i].stream,
-                                     .name = rewrite->wheel->members[patched->items[i].index].name,
-                                     .index = i};
-    return sweep_open(jobs, patched->count, take_digest, rewrite, rewrite->workers);
+        jobs[i] = (struct hash_job){.stream = &patched->items[i].stream,
+                                    .name = rewrite->wheel->members[patched->items[i].index].name,
+                                    .index = i};
+    return hashing_open(jobs, patched->count, take_digest, rewrite, rewrite->workers);
 }
 
 /* The writing thread gets here when only RECORD is left, and helps with the rest of the hashes. */
-static bool produce_record(void *context, struct slice *content, struct error *err)
+static bool produce_record(void *context, struct output_member *record, struct error *err)
 {
     struct rewrite *rewrite = context;
-    rewrite->hashing_failed = !sweep_finish(rewrite->hashing, err);
+    rewrite->hashing_failed = !hashing_finish(rewrite->hashing, err);
     if (rewrite->hashing_failed)
         return false;
     manifest_write_record(&rewrite->manifest, &rewrite->record);
-    *content = buffer_slice(&rewrite->record);
+    record->content = buffer_slice(&rewrite->record);
     return true;
 }
 
@@ -121,12 +122,16 @@ static bool write_or_hash(void *context, size_t thread, struct error *err)
 {
     struct rewrite *rewrite = context;
     if (thread > 0) {
-        sweep_help(rewrite->hashing);
+        compression_help(rewrite->compression);
+        hashing_help(rewrite->hashing);
         return true;
     }
-    if (packer_write(rewrite->output->fd, &rewrite->manifest.parcels, rewrite->workers, err))
+    if (archive_write(rewrite->output->fd, &rewrite->manifest.members, rewrite->workers, err))
         return true;
-    sweep_cancel(rewrite->hashing);
+    compression_cancel(rewrite->compression);
+    hashing_cancel(rewrite->hashing);
+    if (rewrite->manifest.new_file_failed)
+        return false;
     return error_prefix(err, "%s",
                         rewrite->hashing_failed ? rewrite->wheel->path : rewrite->output->path);
 }
@@ -136,24 +141,28 @@ static uint64_t work_to_do(const struct rewrite *rewrite)
     uint64_t total = 0;
     LIST_EACH (member, &rewrite->patched)
         total += member->stream.size;
-    LIST_EACH (parcel, &rewrite->manifest.parcels)
-        total += parcel->stream && parcel->stream->size ? parcel->stream->packed_size : 0;
+    LIST_EACH (output, &rewrite->manifest.members)
+        if (output->stream && output->stream->size)
+            total += output->produce ? output->stream->size : output->stream->packed_size;
     return total;
 }
 
 static bool write_archive(struct rewrite *rewrite, const struct wheel_changes *changes,
                           struct error *err)
 {
-    manifest_make(&rewrite->manifest, rewrite->wheel, changes, &rewrite->patched);
-    struct parcel *record = &rewrite->manifest.parcels.items[rewrite->manifest.parcels.count - 1];
+    if (!manifest_make(&rewrite->manifest, rewrite->wheel, changes, &rewrite->patched,
+                       rewrite->compression, err))
+        return false;
+    struct output_member *record =
+        &rewrite->manifest.members.items[rewrite->manifest.members.count - 1];
     record->produce = produce_record;
     record->context = rewrite;
 
     workers_begin(rewrite->workers, "writing", rewrite->output->path, work_to_do(rewrite));
     rewrite->hashing = start_hashing(rewrite);
-    bool ok = workers_run(rewrite->workers, sweep_thread_count(rewrite->hashing), write_or_hash,
+    bool ok = workers_run(rewrite->workers, hashing_thread_count(rewrite->hashing), write_or_hash,
                           rewrite, err);
-    sweep_close(rewrite->hashing);
+    hashing_close(rewrite->hashing);
     return ok;
 }
 
@@ -165,11 +174,15 @@ static bool write_changed(const struct wheel *wheel, const struct wheel_changes 
                               .workers = workers,
                               .output = output,
                               .spool = spool_open(output->path, SPOOL_BUDGET)};
+    rewrite.compression = compression_open(rewrite.spool, workers);
+    if (changes->compression_level)
+        compression_set_level(rewrite.compression, *changes->compression_level);
     bool ok = splice_members(&rewrite, changes, err) && write_archive(&rewrite, changes, err);
     LIST_EACH (member, &rewrite.patched)
         stream_release(&member->stream);
     buffer_release(&rewrite.record);
     manifest_release(&rewrite.manifest);
+    compression_close(rewrite.compression);
     spool_close(rewrite.spool);
     arena_release(&rewrite.arena);
     return ok;
@@ -178,43 +191,61 @@ static bool write_changed(const struct wheel *wheel, const struct wheel_changes 
 static bool write_copy(const struct wheel *wheel, const struct staged_file *output,
                        const struct workers *workers, struct error *err)
 {
-    uint64_t size = (uint64_t)wheel->state->status.st_size;
+    uint64_t size = (uint64_t)wheel->state->input.status.st_size;
     workers_begin(workers, "writing", output->path, size);
-    return sink_copy_file(wheel->state->fd, output->fd, size, workers, err)
+    return sink_copy_file(wheel->state->input.fd, output->fd, size, workers, err)
         || error_prefix(err, "%s", output->path);
 }
 
-/* Unchanged members are copied on the word of the first pass. */
-static bool check_input_is_as_scanned(const struct wheel *wheel, struct error *err)
+static bool is_the_input(const struct input *input, const char *path)
 {
-    const struct stat *then = &wheel->state->status;
     struct stat now;
-    if (fstat(wheel->state->fd, &now) != 0)
-        return error_set_errno(err, "%s", wheel->path);
-    return (now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec
-            && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec)
-        || error_set(err, "%s: the file changed while it was being read", wheel->path);
+    struct stat status;
+    return fstat(input->fd, &now) == 0 && lstat(path, &status) == 0 && status.st_dev == now.st_dev
+        && status.st_ino == now.st_ino;
 }
 
-static bool is_the_input(const struct wheel *wheel, const char *path)
+/* Done before any byte is written, so that a private wheel is never readable by others. */
+static bool inherit_mode(const struct staged_file *file, struct error *err)
 {
-    struct stat status;
-    return lstat(path, &status) == 0 && status.st_dev == wheel->state->status.st_dev
-        && status.st_ino == wheel->state->status.st_ino;
+    struct stat old;
+    struct stat new;
+    if (stat(file->path, &old) != 0 || !S_ISREG(old.st_mode))
+        return true;
+    /* Some file systems give every file one mode, and refuse to set even that. */
+    return (fstat(file->fd, &new) == 0 && new.st_mode == old.st_mode)
+        || fchmod(file->fd, old.st_mode & 07777) == 0
+        || error_set_errno(err, "%s: cannot keep its mode", file->path);
+}
+
+/* Unchanged members are copied on the word of the first pass, so the input must be as it was. */
+static bool write_output(const struct wheel *wheel, const struct wheel_changes *changes,
+                         const char *output, const struct workers *workers, struct error *err)
+{
+    struct input *input = &wheel->state->input;
+    if (!input_check_unchanged(input, err))
+        return false;
+    bool changed = wheel_rewrite_changes_bytes(wheel, changes);
+    if (!changed && is_the_input(input, output))
+        return true;
+    struct staged_file file = {0};
+    bool ok = staged_file_open(&file, output, err) && inherit_mode(&file, err)
+           && (changed ? write_changed(wheel, changes, &file, workers, err)
+                       : write_copy(wheel, &file, workers, err))
+           && input_check_unchanged(input, err) && staged_file_commit(&file, err);
+    staged_file_release(&file);
+    if (ok)
+        input_keep_if_replaced(input);
+    return ok;
 }
 
 bool wheel_rewrite(const struct wheel *wheel, const struct wheel_changes *changes,
                    const char *output, const struct workers *workers, struct error *err)
 {
     assert(wheel->state->scanned);
-    bool changed = wheel_rewrite_changes_bytes(wheel, changes);
-    if (!changed && is_the_input(wheel, output))
-        return true;
-    struct staged_file file = {0};
-    bool ok = staged_file_open(&file, output, err)
-           && (changed ? write_changed(wheel, changes, &file, workers, err)
-                       : write_copy(wheel, &file, workers, err))
-           && check_input_is_as_scanned(wheel, err) && staged_file_commit(&file, err);
-    staged_file_release(&file);
+    if (!input_begin(&wheel->state->input, err))
+        return false;
+    bool ok = write_output(wheel, changes, output, workers, err);
+    input_end(&wheel->state->input);
     return ok;
 }

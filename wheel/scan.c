@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "wheel/state.h"
-#include "wheel/stream_source.h"
-#include "wheel/sweep.h"
+#include "wheel/zip/hashing.h"
+#include "wheel/zip/stream_source.h"
 
 /* A checkpoint costs WINDOW_SIZE bytes. A read at a random offset inflates half the spacing. */
 enum {
@@ -27,14 +27,15 @@ static uint64_t spacing_for(uint64_t member_size, uint64_t wheel_size)
     return MAX_OF(MIN_OF(spacing, WIDEST_SPACING), wheel_size / CHECKPOINTS_PER_WHEEL);
 }
 
-static bool hash_matches(const struct record_hash *listed, const struct sweep_result *result)
+static bool hash_matches(const struct record_hash *listed, const struct hash_result *result)
 {
-    const uint8_t *actual =
-        listed->algorithm == &nettle_sha256 ? result->digest.bytes : result->other_hash.bytes;
-    return memcmp(listed->bytes, actual, listed->algorithm->digest_size) == 0;
+    if (listed->algorithm == &nettle_sha256)
+        return memcmp(listed->bytes, result->digest.bytes, sizeof result->digest.bytes) == 0;
+    struct record_hash actual = record_hash_finish(listed->algorithm, result->other_hasher);
+    return memcmp(listed->bytes, actual.bytes, listed->algorithm->digest_size) == 0;
 }
 
-static bool visit_member(const struct scan *scan, const struct sweep_job *job, struct error *err)
+static bool visit_member(const struct scan *scan, const struct hash_job *job, struct error *err)
 {
     struct source source;
     stream_open_source(job->stream, &source);
@@ -43,8 +44,8 @@ static bool visit_member(const struct scan *scan, const struct sweep_job *job, s
     return ok;
 }
 
-static bool check_member(void *context, const struct sweep_job *job,
-                         const struct sweep_result *result, struct error *err)
+static bool check_member(void *context, const struct hash_job *job,
+                         const struct hash_result *result, struct error *err)
 {
     const struct scan *scan = context;
     struct wheel_state *state = scan->wheel->state;
@@ -86,18 +87,21 @@ bool wheel_scan(struct wheel *wheel, const char *magic, member_visitor *visit, v
 {
     struct wheel_state *state = wheel->state;
     assert(!state->scanned);
-    struct sweep_job *jobs = memory_alloc(wheel->member_count, sizeof *jobs);
+    if (!input_begin(&state->input, err))
+        return false;
+    struct hash_job *jobs = memory_alloc(wheel->member_count, sizeof *jobs);
     for (size_t i = 0; i < wheel->member_count; i++) {
         struct entry *entry = &state->archive.entries[i];
         const struct record_hash *listed = state->members[i].listed;
-        jobs[i] = (struct sweep_job){
+        jobs[i] = (struct hash_job){
             &entry->stream, entry->name, i, spacing_for(entry->stream.size, state->unpacked_size),
             listed && listed->algorithm != &nettle_sha256 ? listed->algorithm : NULL};
     }
     workers_begin(workers, "reading", wheel->path, state->unpacked_size);
     struct scan scan = {wheel, magic, visit, context};
-    state->scanned = sweep_run(jobs, wheel->member_count, check_member, &scan, workers, err);
+    state->scanned = hashing_run(jobs, wheel->member_count, check_member, &scan, workers, err);
     free(jobs);
+    input_end(&state->input);
     if (!state->scanned)
         return error_prefix(err, "%s", wheel->path);
     gather_findings(wheel);

@@ -2,12 +2,12 @@
 #ifndef WHEELFIX_WHEEL_STATE_H
 #define WHEELFIX_WHEEL_STATE_H
 
-#include <sys/stat.h>
-
 #include "patcher/base/map.h"
-#include "wheel/archive.h"
-#include "wheel/record.h"
+#include "wheel/limits.h"
+#include "wheel/metadata/header.h"
+#include "wheel/metadata/record.h"
 #include "wheel/wheel.h"
+#include "wheel/zip/archive.h"
 
 #define NO_MEMBER SIZE_MAX
 
@@ -25,23 +25,27 @@ struct member_state {
 /* WHEEL or METADATA. */
 struct header_file {
     size_t index;
-    struct buffer text; /* tidied */
+    const struct header_format *format;
     bool was_untidy;
 };
 
 struct wheel_state {
-    int fd;
-    struct stat status;
+    struct input input;
     struct arena arena;
     struct archive archive; /* its entries match the wheel's members one to one */
     struct member_state *members;
     struct map by_name; /* to struct wheel_member */
     uint64_t unpacked_size;
     struct header_file wheel_file, metadata_file;
-    size_t record_index; /* NO_MEMBER if the wheel lacks RECORD */
+    struct buffer wheel_text; /* tidied; METADATA can be long, and is read again when needed */
+    size_t record_index;      /* NO_MEMBER if the wheel lacks RECORD */
     const char *record_name, *record_line_ending;
     bool scanned;
 };
+
+/* Appends the file's text, tidied. The input must be in use. Errors name the member only. */
+bool wheel_read_header_file(const struct wheel *wheel, const struct header_file *file,
+                            struct buffer *text, bool *was_untidy, struct error *err);
 
 /* The index of the member with this name, or NO_MEMBER. */
 static inline size_t wheel_find_member(const struct wheel *wheel, const char *name)

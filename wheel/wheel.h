@@ -1,12 +1,16 @@
-/* A wheel on disk, opened for reading. Every error names the wheel's path. */
+/* A wheel on disk, opened for reading. Every error names the wheel's path.
+ *
+ * Between calls it holds no descriptor. Each call opens the file again, and fails if the file has
+ * changed, except by a wheel_rewrite of this same struct: the old members then stay readable. */
 #ifndef WHEELFIX_WHEEL_WHEEL_H
 #define WHEELFIX_WHEEL_WHEEL_H
 
 #include "patcher/base/digest.h"
 #include "patcher/base/source.h"
 #include "patcher/base/workers.h"
-#include "wheel/file_name.h"
-#include "wheel/metadata.h"
+#include "wheel/metadata/file_name.h"
+#include "wheel/metadata/metadata.h"
+#include "wheel/metadata/wheel_file.h"
 
 /* Where an installer puts a member. */
 enum scheme {
@@ -25,9 +29,6 @@ struct wheel_member {
     uint64_t size;
     bool is_folder;
 };
-
-/* How Root-Is-Purelib is read. pip and uv disagree about some spellings. */
-enum purelib_claim { PURELIB_FALSE, PURELIB_TRUE, PURELIB_DISPUTED };
 
 struct wheel {
     const char *path;
@@ -59,8 +60,15 @@ typedef bool member_visitor(void *context, size_t index, struct source *source, 
 bool wheel_scan(struct wheel *wheel, const char *magic, member_visitor *visit, void *context,
                 const struct workers *workers, struct error *err);
 
-/* Random access to a member that the scan visited. Threads may each open their own at once. */
+/* Random access to a member that the scan visited. Threads may each open their own at once. The
+ * wheel's file stays open until the source is closed, which must be before the wheel is released.
+ */
 bool wheel_open_member(const struct wheel *wheel, size_t index, struct source *source,
+                       struct error *err);
+
+/* Appends the content of any member to `out`, or nothing if it fails, as it does for more than
+ * `limit` bytes. It needs no scan, and threads may call it at once. */
+bool wheel_read_member(const struct wheel *wheel, size_t index, size_t limit, struct buffer *out,
                        struct error *err);
 
 /* The SHA-256 that the scan took of a member's content. */

@@ -10,7 +10,9 @@ _wheelfix_add() {
 
 # Prints the options of the command that is on the line.
 _wheelfix_options() {
-    local command=repair judging='--with --python-version --exclude --keep-purelib'
+    local command=repair judging='--with --python-version --exclude --keep-purelib
+        --trace --bundle --plat --only-plat --no-update-tags --include --ldpaths -L --lib-sdir
+        --disable-isa-ext-check --allow-pure-python-wheel'
     if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (repair|check|undo)\  ]]; then
         command=${BASH_REMATCH[1]}
     fi
@@ -18,7 +20,7 @@ _wheelfix_options() {
         -v --verbose --color -h --help -V --version'
     case $command in
     repair) echo "$judging -w --wheel-dir --build-tag --alias --add-path --drop-path --path-tag
-        --clear-execstack" ;;
+        --clear-execstack --add-requirements --strip -z --zip-compression-level" ;;
     check) echo "$judging --tree" ;;
     esac
 }
@@ -28,7 +30,7 @@ _wheelfix() {
     COMPREPLY=()
 
     # Bash also breaks words at = and :, so the option is taken from the line as typed.
-    if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (-[a-z-]+)(=|\ +)[^\ ]*$ ]]; then
+    if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (-[a-zL-]+)(=|\ +)[^\ ]*$ ]]; then
         option=${BASH_REMATCH[1]}
     fi
 
@@ -36,14 +38,14 @@ _wheelfix() {
     case $option in
     --path-tag) _wheelfix_add -W 'auto runpath rpath' -- "$current" ;;
     --color) _wheelfix_add -W 'auto always never' -- "$current" ;;
-    -w | --wheel-dir) compopt +o default -o dirnames ;;
+    -w | --wheel-dir | --ldpaths) compopt +o default -o dirnames ;;
     --with) ;;
     --python)
         compopt -o filenames
         _wheelfix_add -c -- "$current"
         ;;
     --build-tag | --python-version | --alias | --add-path | --drop-path | --exclude | --ignore | \
-        -j | --jobs)
+        --trace | --plat | --include | -L | --lib-sdir | -z | --zip-compression-level | -j | --jobs)
         compopt +o default
         ;;
     *)

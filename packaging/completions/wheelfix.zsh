@@ -27,6 +27,16 @@ local -a judging=(
     '*--python-version=[a Python version that the wheel is for]:X.Y: '
     '*--exclude=[a library that the host provides]:GLOB: '
     '--keep-purelib[do not change Root-Is-Purelib]'
+    '--trace=[run this, and learn what it really loads]:command: '
+    '--bundle[also copy in libraries, and tag the wheel]'
+    '--plat=[bundle, and reach this tag]:tag: '
+    '--only-plat[add no older tag that also fits]'
+    '--no-update-tags[bundle, but keep the tags]'
+    '*--include=[bundle a library although a wheel could supply it]:GLOB: '
+    '--ldpaths=[bundle from these folders]:folders:_dir_list'
+    '(-L --lib-sdir)'{-L+,--lib-sdir=}'[the end of the name of the folder of libraries]:suffix: '
+    '--disable-isa-ext-check[tag code that needs a newer processor]'
+    '--allow-pure-python-wheel[pass a wheel without ELF files through]'
 )
 local -a repairing=(
     '(-w --wheel-dir)'{-w+,--wheel-dir=}'[where repaired wheels go]:folder:_files -/'
@@ -36,6 +46,9 @@ local -a repairing=(
     '*--drop-path=[remove the matching search path entries]:GLOB: '
     '--path-tag=[the dynamic tag that holds the search path]:tag:(auto runpath rpath)'
     '--clear-execstack[clear requests for an executable stack]'
+    '--add-requirements[write the missing Requires-Dist lines]'
+    '--strip[run strip on the ELF files]'
+    '(-z --zip-compression-level)'{-z+,--zip-compression-level=}'[how hard to compress]:0 to 9: '
 )
 local -a specific
 case ${words[(r)(repair|check|undo)]} in

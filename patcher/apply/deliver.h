@@ -7,19 +7,23 @@
 struct delivery {
     bool dry_run; /* check what can be checked, and write nothing */
     bool force;
-    const char *build_tag; /* or NULL */
-    int64_t timestamp;     /* of new members; 0 for the wheel's own */
+    const char *build_tag;        /* or NULL */
+    int64_t timestamp;            /* of new members; 0 for the wheel's own */
+    const int *compression_level; /* or NULL */
     const struct workers *workers;
 };
 
-/* Writes the wheel of an imagined scene to `output`, creating its folder. An input in that folder
- * is replaced, or removed if its name differs. `*changed` says whether the bytes differ. */
-bool deliver_wheel(const struct delivery *delivery, const struct scene *scene,
-                   const struct products *products, const char *output, bool *changed,
-                   struct error *err);
+/* Writes the wheel of a wheel's world to `output`, creating its folder. An input in that folder
+ * is replaced, or removed if its name differs. `*changed` says whether the bytes differ, and
+ * is all that is worked out if `output` is NULL. */
+bool deliver_wheel(const struct delivery *delivery, const struct products *products,
+                   const char *output, bool *changed, struct error *err);
 
 /* Changes the target's files in place. The caller holds the lock on its root. */
 bool deliver_in_place(const struct delivery *delivery, const struct target *target,
                       const struct products *products, bool *changed, struct error *err);
+
+/* Fails for a target that a link leads to, outside what the user named, unless `force` is set. */
+bool deliver_may_undo(const struct target *target, bool force, struct error *err);
 
 #endif

@@ -6,9 +6,8 @@
 
 #include "patcher/base/list.h"
 #include "patcher/base/patch.h"
+#include "patcher/base/staged_file.h"
 #include "patcher/base/workers.h"
-
-#define JOURNAL_FOLDER ".wheelfix"
 
 /* The right to change a folder. It is a lock on the folder itself, so it leaves no file behind
  * and ends with the process. A zeroed struct is safe to release. */
@@ -21,14 +20,24 @@ struct folder_lock {
 bool folder_lock_take(struct folder_lock *lock, const char *root, struct error *err);
 void folder_lock_release(struct folder_lock *lock);
 
-/* Paths are absolute, with links resolved in every part but the last. A file may lie outside
- * `root`, as a script in the prefix's `bin` does. */
+/* One of four changes:
+ *
+ *   an edit         has `patch` and `seen`
+ *   a new file      has `content`. It gets mode 0755, and its folder is created if need be
+ *   a replacement   has `replaces`, `seen` and `content`. It keeps the old file's mode and owner
+ *   a removal       has `removes` and `seen`. The folders that it leaves empty go too
+ *
+ * The journal keeps a copy of a file that is replaced or removed, so those two are for small files
+ * such as an alias. Paths are absolute, with links resolved in every part but the last. A file may
+ * lie outside `root`, as a script in the prefix's `bin` does. */
 struct file_change {
     const char *path;
-    const struct patch *patch; /* NULL for a new file, whose folder is created if need be */
-    struct stat seen;          /* with `patch`: stat() of the file when the patch was made */
-    struct slice content;      /* without `patch`: the new file's bytes; it gets mode 0755 */
-    const char *record;        /* the owner's RECORD, or NULL */
+    const struct patch *patch;
+    bool removes, replaces;
+    struct stat seen; /* stat() of the file when the change was planned */
+    struct slice content;
+    /* The RECORDs that list the file, or are to list a new one. One that is absent is ignored. */
+    struct strings records;
 };
 
 struct file_changes {
@@ -41,7 +50,8 @@ struct file_changes {
  * the folder for a repair. Without such a run it writes nothing. */
 bool in_place_recover(const char *root, const struct workers *workers, struct error *err);
 
-/* Fails, naming the place, if a change could not be written. Writes nothing. */
+/* Fails, naming the place, if a change could not be written, or one of its RECORDs cannot be read
+ * or understood. Writes nothing. */
 bool in_place_check(const char *root, const struct file_changes *changes, struct error *err);
 
 /* Journals the changes, makes them and updates the RECORDs. After a failure every file is whole,
@@ -52,13 +62,18 @@ bool in_place_apply(const char *root, const struct file_changes *changes,
 /* Absolute paths, in the arena. */
 struct undo_outcome {
     struct strings restored; /* edited files that have their old bytes again */
+    /* Those of `restored` that get another search path, and those that ask for an executable
+     * stack again. Each restored file is in at least one of the two. */
+    struct strings restored_paths, restored_stacks;
+    struct strings put_back; /* files that a repair had removed or replaced */
     struct strings records;  /* RECORDs that have their old rows again */
     struct strings removed;  /* files that a repair had added */
     struct strings skipped;  /* changed by something else since, and left alone */
 };
 
 /* Takes back every repair and removes the journal. Without a journal the outcome is empty. With
- * `dry_run` it gives the same outcome and writes nothing. */
+ * `dry_run` it gives the same outcome and writes nothing. A RECORD that it needs, and cannot read
+ * or understand, makes it fail before anything changes. */
 bool in_place_undo(const char *root, bool dry_run, const struct workers *workers,
                    struct undo_outcome *outcome, struct arena *arena, struct error *err);
 

@@ -3,13 +3,15 @@
 #ifndef WHEELFIX_APPLY_JOURNAL_H
 #define WHEELFIX_APPLY_JOURNAL_H
 
+#include <sys/types.h>
 #include <time.h>
 
 #include "patcher/base/buffer.h"
 #include "patcher/base/digest.h"
 #include "patcher/base/list.h"
 
-#define JOURNAL_FORMAT 1
+/* The newest format. A journal is written in the oldest that can hold its entries. */
+#define JOURNAL_FORMAT 2
 #define JOURNAL_SIZE_LIMIT ((size_t)256 << 20)
 
 enum journal_kind {
@@ -18,6 +20,10 @@ enum journal_kind {
     JOURNAL_NEW_FILE,
     JOURNAL_EDIT,
     JOURNAL_RECORD,
+    /* From format 2 on. */
+    JOURNAL_REPLACEMENT,
+    JOURNAL_REMOVAL,
+    JOURNAL_EMPTIED_FOLDER,
 };
 
 struct old_range {
@@ -25,11 +31,12 @@ struct old_range {
     struct slice bytes;
 };
 
-/* Rows are given without their line endings. */
+/* Rows are given without their line endings, except for one that was cut out. */
 struct row_change {
     const char *file;     /* what the row is about */
-    struct slice written; /* never empty */
+    struct slice written; /* empty if the row was cut out */
     struct slice old;     /* empty if the row was added */
+    uint64_t offset;      /* where a row that was cut out began in the old text */
 };
 
 struct row_changes {
@@ -47,15 +54,17 @@ struct former_file {
 struct journal_entry {
     enum journal_kind kind;
     const char *path;
-    const char *record;   /* new file, edit: the owner's RECORD, or NULL */
-    uint64_t size;        /* new file, edit: as written */
-    struct digest digest; /* new file, edit: as written; RECORD: as it was before */
-    uint64_t old_size;    /* edit */
+    const char *record;   /* a file: the first RECORD that lists it, or NULL */
+    uint64_t size;        /* new file, edit, replacement: as written */
+    struct digest digest; /* the same; RECORD: as it was before */
+    uint64_t old_size;    /* edit, replacement, removal */
+    struct slice content; /* replacement, removal: all of the old bytes */
+    mode_t mode;          /* removal, emptied folder */
     struct {
         LIST_OF(struct old_range);
     } ranges;                  /* edit: ascending, apart, inside `old_size` */
     struct row_changes rows;   /* RECORD */
-    struct former_file former; /* edit, RECORD */
+    struct former_file former; /* edit, replacement, removal, RECORD */
 };
 
 /* Oldest first. The entries from `settled` on are pending: they belong to a repair or an undo that

@@ -13,8 +13,9 @@ struct parser {
     struct journal *journal;
     struct arena *arena;
     struct slice line;
+    uint64_t format;
     bool pending;
-    struct journal_entry *open; /* the entry that `link`, `bytes` and `row` lines belong to */
+    struct journal_entry *open; /* the entry that `link`, `bytes`, `row` and `cut` belong to */
 };
 
 /* Removes from `text` what precedes the first `separator`, and the separator. */
@@ -71,6 +72,18 @@ static bool take_time(struct parser *parser, struct timespec *time)
     time->tv_sec = (time_t)(negative ? -(int64_t)seconds : (int64_t)seconds);
     time->tv_nsec = (long)nanoseconds;
     return true;
+}
+
+static bool take_mode(struct parser *parser, mode_t most, mode_t *mode)
+{
+    struct slice field = split_off(&parser->line, ' ');
+    *mode = 0;
+    for (size_t i = 0; i < field.size; i++) {
+        if (field.data[i] < '0' || field.data[i] > '7' || *mode > most / 8)
+            return false;
+        *mode = *mode * 8 + (mode_t)(field.data[i] - '0');
+    }
+    return field.size > 0;
 }
 
 static int hex_value(uint8_t digit)
@@ -154,11 +167,40 @@ static bool take_record_path(struct parser *parser, const char **path)
     return take_path(parser, path) && text_equal(path_name(*path), "RECORD");
 }
 
-static bool take_written_file(struct parser *parser, struct journal_entry *entry)
+static bool take_listed_file(struct parser *parser, struct journal_entry *entry)
 {
     return take_path(parser, &entry->path)
-        && (take_word(parser, "-") || take_record_path(parser, &entry->record))
-        && take_number(parser, &entry->size) && take_digest(parser, &entry->digest);
+        && (take_word(parser, "-") || take_record_path(parser, &entry->record));
+}
+
+static bool take_written_file(struct parser *parser, struct journal_entry *entry)
+{
+    return take_listed_file(parser, entry) && take_number(parser, &entry->size)
+        && take_digest(parser, &entry->digest);
+}
+
+static bool take_old_file(struct parser *parser, struct journal_entry *entry)
+{
+    if (!take_text(parser, &entry->content))
+        return false;
+    entry->old_size = entry->content.size;
+    return take_time(parser, &entry->former.modified);
+}
+
+static bool parse_replacement(struct parser *parser, struct journal_entry *entry)
+{
+    return take_written_file(parser, entry) && take_old_file(parser, entry);
+}
+
+static bool parse_removal(struct parser *parser, struct journal_entry *entry)
+{
+    return take_listed_file(parser, entry) && take_mode(parser, 0777, &entry->mode)
+        && take_old_file(parser, entry);
+}
+
+static bool parse_emptied_folder(struct parser *parser, struct journal_entry *entry)
+{
+    return take_path(parser, &entry->path) && take_mode(parser, 07777, &entry->mode);
 }
 
 static bool parse_edit(struct parser *parser, struct journal_entry *entry)
@@ -175,7 +217,9 @@ static bool parse_record(struct parser *parser, struct journal_entry *entry)
 
 static bool parse_link(struct parser *parser, struct journal_entry *entry)
 {
-    return entry && (entry->kind == JOURNAL_EDIT || entry->kind == JOURNAL_RECORD)
+    return entry
+        && (entry->kind == JOURNAL_EDIT || entry->kind == JOURNAL_RECORD
+            || entry->kind == JOURNAL_REPLACEMENT || entry->kind == JOURNAL_REMOVAL)
         && !entry->former.link && take_string(parser, &entry->former.link)
         && take_time(parser, &entry->former.link_modified);
 }
@@ -198,9 +242,19 @@ static bool parse_range(struct parser *parser, struct journal_entry *entry)
 
 static bool parse_row(struct parser *parser, struct journal_entry *entry)
 {
-    struct row_change row;
+    struct row_change row = {0};
     if (!entry || entry->kind != JOURNAL_RECORD || !take_path(parser, &row.file)
         || !take_text(parser, &row.written) || !row.written.size || !take_text(parser, &row.old))
+        return false;
+    LIST_PUSH(parser->arena, &entry->rows, row);
+    return true;
+}
+
+static bool parse_cut(struct parser *parser, struct journal_entry *entry)
+{
+    struct row_change row = {0};
+    if (!entry || entry->kind != JOURNAL_RECORD || !take_path(parser, &row.file)
+        || !take_number(parser, &row.offset) || !take_text(parser, &row.old) || !row.old.size)
         return false;
     LIST_PUSH(parser->arena, &entry->rows, row);
     return true;
@@ -225,6 +279,17 @@ static struct journal_entry *open_entry(struct parser *parser, enum journal_kind
     return parser->open;
 }
 
+static bool parse_line_of_format_2(struct parser *parser)
+{
+    if (take_word(parser, "replace"))
+        return parse_replacement(parser, open_entry(parser, JOURNAL_REPLACEMENT));
+    if (take_word(parser, "remove"))
+        return parse_removal(parser, open_entry(parser, JOURNAL_REMOVAL));
+    if (take_word(parser, "emptied"))
+        return parse_emptied_folder(parser, open_entry(parser, JOURNAL_EMPTIED_FOLDER));
+    return take_word(parser, "cut") && parse_cut(parser, parser->open);
+}
+
 static bool parse_line(struct parser *parser)
 {
     if (take_word(parser, "staging"))
@@ -243,21 +308,22 @@ static bool parse_line(struct parser *parser)
         return parse_range(parser, parser->open);
     if (take_word(parser, "row"))
         return parse_row(parser, parser->open);
-    return take_word(parser, "pending") && parse_pending(parser);
+    if (take_word(parser, "pending"))
+        return parse_pending(parser);
+    return parser->format >= 2 && parse_line_of_format_2(parser);
 }
 
 static bool check_format(struct parser *parser, struct slice text, struct error *err)
 {
-    uint64_t format;
     parser->line = split_off(&text, '\n');
     if (!take_word(parser, "wheelfix") || !take_word(parser, "journal")
-        || !take_number(parser, &format) || format == 0)
+        || !take_number(parser, &parser->format) || parser->format == 0)
         return error_set(err, DAMAGED("it does not start as one"));
-    if (format > JOURNAL_FORMAT)
+    if (parser->format > JOURNAL_FORMAT)
         return error_set(err,
-                         "the journal has format %" PRIu64 " and this wheelfix reads only format "
+                         "the journal has format %" PRIu64 " and this wheelfix reads formats up to "
                          "%d: use a newer wheelfix",
-                         format, JOURNAL_FORMAT);
+                         parser->format, JOURNAL_FORMAT);
     return true;
 }
 

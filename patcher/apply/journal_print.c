@@ -73,33 +73,81 @@ static void print_record(struct buffer *text, const struct journal_entry *entry)
     print_digest(text, &entry->digest);
     print_former(text, &entry->former);
     LIST_EACH (row, &entry->rows) {
-        buffer_append_string(text, "\nrow");
+        buffer_append_string(text, row->written.size ? "\nrow" : "\ncut");
         print_path(text, row->file);
-        print_text(text, row->written);
+        if (row->written.size)
+            print_text(text, row->written);
+        else
+            buffer_printf(text, " %" PRIu64, row->offset);
         print_text(text, row->old);
+    }
+}
+
+static void print_mode(struct buffer *text, mode_t mode)
+{
+    buffer_printf(text, " %o", (unsigned)mode);
+}
+
+static void print_fields(struct buffer *text, const struct journal_entry *entry)
+{
+    switch (entry->kind) {
+    case JOURNAL_STAGING:
+    case JOURNAL_NEW_FOLDER:
+        break;
+    case JOURNAL_NEW_FILE:
+        print_written_file(text, entry);
+        break;
+    case JOURNAL_EDIT:
+        print_edit(text, entry);
+        break;
+    case JOURNAL_RECORD:
+        print_record(text, entry);
+        break;
+    case JOURNAL_REPLACEMENT:
+        print_written_file(text, entry);
+        print_text(text, entry->content);
+        print_former(text, &entry->former);
+        break;
+    case JOURNAL_REMOVAL:
+        print_path(text, entry->record);
+        print_mode(text, entry->mode);
+        print_text(text, entry->content);
+        print_former(text, &entry->former);
+        break;
+    case JOURNAL_EMPTIED_FOLDER:
+        print_mode(text, entry->mode);
     }
 }
 
 static void print_entry(struct buffer *text, const struct journal_entry *entry)
 {
     static const char *const keywords[] = {
-        [JOURNAL_STAGING] = "staging", [JOURNAL_NEW_FOLDER] = "folder", [JOURNAL_NEW_FILE] = "add",
-        [JOURNAL_EDIT] = "edit",       [JOURNAL_RECORD] = "record",
+        [JOURNAL_STAGING] = "staging", [JOURNAL_NEW_FOLDER] = "folder",
+        [JOURNAL_NEW_FILE] = "add",    [JOURNAL_EDIT] = "edit",
+        [JOURNAL_RECORD] = "record",   [JOURNAL_REPLACEMENT] = "replace",
+        [JOURNAL_REMOVAL] = "remove",  [JOURNAL_EMPTIED_FOLDER] = "emptied",
     };
     buffer_append_string(text, keywords[entry->kind]);
     print_path(text, entry->path);
-    if (entry->kind == JOURNAL_NEW_FILE)
-        print_written_file(text, entry);
-    else if (entry->kind == JOURNAL_EDIT)
-        print_edit(text, entry);
-    else if (entry->kind == JOURNAL_RECORD)
-        print_record(text, entry);
+    print_fields(text, entry);
     buffer_append_string(text, "\n");
+}
+
+static int format_of(const struct journal *journal)
+{
+    LIST_EACH (entry, journal) {
+        if (entry->kind >= JOURNAL_REPLACEMENT)
+            return 2;
+        LIST_EACH (row, &entry->rows)
+            if (row->written.size == 0)
+                return 2;
+    }
+    return 1;
 }
 
 void journal_print(const struct journal *journal, struct buffer *text)
 {
-    buffer_printf(text, "wheelfix journal %d\n", JOURNAL_FORMAT);
+    buffer_printf(text, "wheelfix journal %d\n", format_of(journal));
     for (size_t i = 0; i < journal->count; i++) {
         if (i == journal->settled)
             buffer_append_string(text, "pending\n");

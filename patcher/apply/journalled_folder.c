@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "patcher/apply/attributes.h"
-#include "patcher/apply/in_place.h"
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
 #include "patcher/base/staged_file.h"
@@ -29,7 +28,8 @@ static bool load_journal(struct journalled_folder *folder, struct error *err)
     if (lstat(folder->journal_folder, &status) == 0 && !S_ISDIR(status.st_mode))
         return error_set(err, "%s: not a folder, so it cannot hold the journal",
                          folder->journal_folder);
-    if (lstat(folder->journal_path, &status) != 0 && errno == ENOENT)
+    /* In a tree of links to a repaired one, the link leads nowhere once that one is undone. */
+    if (stat(folder->journal_path, &status) != 0 && errno == ENOENT)
         return true;
     struct buffer text = {0};
     bool ok = file_read_all(folder->journal_path, JOURNAL_SIZE_LIMIT, &text, err)
@@ -65,13 +65,30 @@ const char *journalled_folder_absolute(struct journalled_folder *folder, const c
 {
     struct arena *arena = &folder->arena;
     const char *path = path_fold(arena, path_join(arena, folder->root, relative));
-    const char *parent = path_resolve(arena, path_folder(arena, path));
-    return parent ? path_join(arena, parent, path_name(path)) : path;
+    /* A folder that is yet to be made may still lie behind a link. */
+    for (const char *above = path; !text_equal(above, "/");) {
+        above = path_folder(arena, above);
+        const char *resolved = path_resolve(arena, above);
+        if (resolved)
+            return path_join(arena, resolved, path + strlen(above) + !text_equal(above, "/"));
+    }
+    return path;
+}
+
+/* Whether `path` is a RECORD, or the folder of one, in a folder above `root`. */
+static bool is_record_above(const char *root, const char *path)
+{
+    struct arena scratch = {0};
+    const char *info = text_ends(path, "/RECORD") ? path_folder(&scratch, path) : path;
+    bool is_above = text_ends(info, ".dist-info") && path_inside(path_folder(&scratch, info), root);
+    arena_release(&scratch);
+    return is_above;
 }
 
 bool journalled_folder_reaches(const struct journalled_folder *folder, const char *path)
 {
-    return path_inside(folder->reach, path) && !path_inside(folder->journal_folder, path);
+    return (path_inside(folder->reach, path) || is_record_above(folder->root, path))
+        && !path_inside(folder->journal_folder, path);
 }
 
 bool journalled_folder_check_writable(struct journalled_folder *folder, const char *path,
@@ -85,27 +102,42 @@ bool journalled_folder_check_writable(struct journalled_folder *folder, const ch
         || error_set_errno(err, "%s: cannot write to this folder", path);
 }
 
-static bool inherit_from_parent(const char *path, const char *parent, struct error *err)
+/* A folder like /tmp is open to all, but what is made in it must not be. */
+static mode_t mode_below(const struct stat *parent)
+{
+    mode_t shared = parent->st_mode & S_ISVTX ? S_ISVTX | S_IWGRP | S_IWOTH : 0;
+    return (parent->st_mode & 07777 & ~shared) | S_IRWXU;
+}
+
+static bool inherit_from_parent(const char *path, const char *parent, const mode_t *mode,
+                                struct error *err)
 {
     struct stat status;
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    bool ok = (fd >= 0 && stat(parent, &status) == 0) || error_set_errno(err, "cannot open");
-    if (ok) {
-        /* A folder like /tmp is open to all, but what is made in it must not be. */
-        mode_t shared = status.st_mode & S_ISVTX ? S_ISVTX | S_IWGRP | S_IWOTH : 0;
-        ok = attributes_inherit(fd, &status, (status.st_mode & 07777 & ~shared) | S_IRWXU, err);
-    }
+    bool ok = ((fd >= 0 && stat(parent, &status) == 0) || error_set_errno(err, "cannot open"))
+           && attributes_inherit(fd, &status, mode ? *mode : mode_below(&status), err);
     if (fd >= 0)
         close(fd);
     return ok || error_prefix(err, "%s", path);
 }
 
-bool journalled_folder_create(struct journalled_folder *folder, const char *path, struct error *err)
+bool journalled_folder_create(struct journalled_folder *folder, const char *path,
+                              const mode_t *mode, struct error *err)
 {
     const char *parent = path_folder(&folder->arena, path);
-    if (mkdir(path, 0777) != 0)
+    struct stat status;
+    bool exists = mode && lstat(path, &status) == 0;
+    if (exists && status.st_mode == (S_IFDIR | *mode))
+        return true;
+    if (!exists && mkdir(path, 0777) != 0)
         return error_set_errno(err, "%s: cannot create the folder", path);
-    return inherit_from_parent(path, parent, err) && folder_flush(parent, err);
+    return inherit_from_parent(path, parent, mode, err) && folder_flush(parent, err);
+}
+
+bool journalled_folder_remove_empty(const char *path, struct error *err)
+{
+    return !folder_exists(path) || rmdir(path) == 0 || errno == ENOTEMPTY || errno == EEXIST
+        || errno == ENOTDIR || error_set_errno(err, "%s: cannot remove", path);
 }
 
 bool journalled_folder_sweep(struct journalled_folder *folder, const char *path, struct error *err)
@@ -128,9 +160,8 @@ static bool remove_journal(struct journalled_folder *folder, struct error *err)
     if (unlink(folder->journal_path) != 0 && errno != ENOENT)
         return error_set_errno(err, "%s: cannot remove", folder->journal_path);
     /* Anything else in there is somebody else's. */
-    if (rmdir(folder->journal_folder) != 0 && errno != ENOTEMPTY && errno != EEXIST)
-        return error_set_errno(err, "%s: cannot remove", folder->journal_folder);
-    return folder_flush(folder->root, err);
+    return journalled_folder_remove_empty(folder->journal_folder, err)
+        && folder_flush(folder->root, err);
 }
 
 /* A change must not be made on the word of a journal that undo would refuse. */
@@ -164,7 +195,7 @@ bool journalled_folder_save(struct journalled_folder *folder, struct error *err)
         return remove_journal(folder, err);
     struct staged_file staged = {0};
     bool ok = (folder_exists(folder->journal_folder)
-               || journalled_folder_create(folder, folder->journal_folder, err))
+               || journalled_folder_create(folder, folder->journal_folder, NULL, err))
            && staged_file_open(&staged, folder->journal_path, err)
            && fill_journal(folder, staged.fd, err) && staged_file_commit(&staged, err);
     staged_file_release(&staged);

@@ -18,21 +18,27 @@ bool journalled_folder_open(struct journalled_folder *folder, const char *root, 
 
 void journalled_folder_release(struct journalled_folder *folder);
 
-/* An absolute path as the journal spells it, and the other way round. The way back resolves the
- * links in all but the last part, where those parts exist. */
+/* An absolute path as the journal spells it, and the other way round. The way back takes an
+ * absolute path too, and resolves the links in all but the last part, as far as those parts exist.
+ */
 const char *journalled_folder_relative(struct journalled_folder *folder, const char *path);
 const char *journalled_folder_absolute(struct journalled_folder *folder, const char *relative);
 
-/* Whether wheelfix may change `path`. A journal is not trusted to name anything else. */
+/* Whether wheelfix may change `path`: what lies in `reach`, and the RECORDs of the site folder
+ * around a package folder. A journal is not trusted to name anything else. */
 bool journalled_folder_reaches(const struct journalled_folder *folder, const char *path);
 
 /* Fails if files cannot be created beside `path`, or where its missing folders would be. */
 bool journalled_folder_check_writable(struct journalled_folder *folder, const char *path,
                                       struct error *err);
 
-/* Creates one folder durably, with the mode and owner of its parent. */
+/* Creates one folder durably, with the owner of its parent. Without `mode` it gets the parent's.
+ * With `mode` it may exist already. */
 bool journalled_folder_create(struct journalled_folder *folder, const char *path,
-                              struct error *err);
+                              const mode_t *mode, struct error *err);
+
+/* Removes a folder unless it is gone, or something has put files in it. Does not flush. */
+bool journalled_folder_remove_empty(const char *path, struct error *err);
 
 /* Removes the temporary files that a killed run left in the folder `path`. */
 bool journalled_folder_sweep(struct journalled_folder *folder, const char *path, struct error *err);

@@ -3,16 +3,34 @@
 #include <stdlib.h>
 
 #include "elfedit/forwarder.h"
+#include "patcher/apply/strip.h"
+#include "patcher/base/text.h"
 
-static bool make_edit(struct product *product, const char *path, struct error *err)
+const char *product_source(const struct product *product)
 {
-    const struct object *object = product->object;
-    struct object_edit edit = {.set_path = object_path_is_edited(object),
-                               .tag = object->linkage.tag,
+    if (product->stripped.temporary)
+        return staged_file_name(&product->stripped);
+    return product->file->is_bundled ? product->file->disk_path : NULL;
+}
+
+static bool make_patch(struct product *product, const struct view *view, const char *path,
+                       struct error *err)
+{
+    const struct file *file = product->file;
+    struct needed_changes renames = view_needed_changes(view, file);
+    bool is_renamed = file->is_bundled && text_equal(file->facts.soname, file->name);
+    struct object_edit edit = {.set_path = view_edits_search_path(view, file),
+                               .tag = view_search_path(view, file)->tag,
                                .path = path,
-                               .clear_execstack = object->linkage.stack_cleared};
+                               .clear_execstack = view_clears_stack(view, file),
+                               .needed_changes = renames.items,
+                               .needed_change_count = renames.count,
+                               .soname = is_renamed ? file->name : NULL};
+    if (view_strips(view, file) && !strip_make_copy(file, &product->stripped, err))
+        return false;
     struct source source = {0};
-    if (!binary_open(object->binary, &source, err))
+    const char *other = product_source(product);
+    if (!(other ? source_open_file(&source, other, err) : file_open(file, &source, err)))
         return false;
     bool made = object_edit_make_patch(&source, &edit, &product->patch, &product->fragile, err)
              && object_edit_verify(&source, &edit, &product->patch, err);
@@ -20,40 +38,56 @@ static bool make_edit(struct product *product, const char *path, struct error *e
     if (!made && readable)
         product->refusal = memory_copy_string(err->message);
     source_close(&source);
-    return readable || error_prefix(err, "%s", object->binary->name);
+    if (!made && file->is_bundled)
+        return error_prefix(err, "%s cannot be bundled", file->disk_path);
+    return readable || error_prefix(err, "%s", file->listed_name);
 }
 
 static bool make_alias(struct product *product, const char *path, struct error *err)
 {
-    const struct object *object = product->object;
-    const struct object_facts *facts = &object->binary->facts;
+    const struct object_facts *facts = &product->file->facts;
     struct forwarder forwarder = {.architecture = facts->architecture,
                                   .soname = facts->soname,
                                   .needed = facts->needed.items[0],
                                   .rpath = *path ? path : NULL,
                                   .versions = facts->version_definitions};
     return forwarder_generate(&forwarder, &product->content, err)
-        || error_prefix(err, "%s", object->binary->name);
+        || error_prefix(err, "%s", product->file->listed_name);
 }
 
 static bool make_one(void *context, size_t index, struct error *err)
 {
-    struct product *product = &((struct products *)context)->items[index];
+    const struct products *products = context;
+    struct product *product = &products->items[index];
+    if (product->kind == PRODUCT_REMOVAL)
+        return true;
     struct arena scratch = {0};
-    const char *path = strings_join(&scratch, &product->object->linkage.entries, ":");
-    bool ok = product->object->origin == ORIGIN_ALIAS ? make_alias(product, path, err)
-                                                      : make_edit(product, path, err);
+    const char *path =
+        strings_join(&scratch, &view_search_path(products->view, product->file)->entries, ":");
+    bool ok = product->kind == PRODUCT_NEW_FILE ? make_alias(product, path, err)
+                                                : make_patch(product, products->view, path, err);
     arena_release(&scratch);
     return ok;
 }
 
-bool products_make(struct products *products, struct scene *scene, const struct workers *workers,
-                   struct error *err)
+bool products_make(struct products *products, const struct view *view,
+                   const struct workers *workers, struct error *err)
 {
-    LIST_EACH (object, &scene->objects)
-        if ((*object)->origin == ORIGIN_ALIAS || object_is_edited(*object))
-            LIST_PUSH(scene->arena, products, (struct product){.object = *object});
-
+    products->view = view;
+    for (struct file_cursor it = view_all_files(view); file_cursor_next(&it);) {
+        if (it.file->kind == FILE_ADDED)
+            LIST_PUSH(view->arena, products,
+                      (struct product){.kind = PRODUCT_NEW_FILE,
+                                       .file = it.file,
+                                       .replaced = view_removed_at(view, it.file->path)});
+        else if (it.file->is_bundled || view_edits(view, it.file))
+            LIST_PUSH(view->arena, products,
+                      (struct product){.kind = PRODUCT_PATCH, .file = it.file});
+    }
+    LIST_EACH (edit, &view->plan)
+        if (edit->kind == EDIT_REMOVE_FILE && !view_first(view, BY_PATH, edit->file->path))
+            LIST_PUSH(view->arena, products,
+                      (struct product){.kind = PRODUCT_REMOVAL, .file = edit->file});
     return workers_run(workers, products->count, make_one, products, err);
 }
 
@@ -61,6 +95,7 @@ void products_release(struct products *products)
 {
     LIST_EACH (product, products) {
         patch_release(&product->patch);
+        staged_file_release(&product->stripped);
         buffer_release(&product->content);
         free(product->refusal);
     }

@@ -1,27 +1,41 @@
-/* Turning a planned scene into bytes: a patch for each edited file, a library for each alias. */
+/* Turning a plan into bytes: a patch for each edited or bundled file, and a library for each alias.
+ */
 #ifndef WHEELFIX_APPLY_PRODUCTS_H
 #define WHEELFIX_APPLY_PRODUCTS_H
 
-#include "patcher/inventory/scene.h"
+#include "patcher/base/patch.h"
+#include "patcher/base/staged_file.h"
+#include "patcher/base/workers.h"
+#include "patcher/world/view.h"
+
+enum product_kind { PRODUCT_PATCH, PRODUCT_NEW_FILE, PRODUCT_REMOVAL };
 
 struct product {
-    struct object *object;
-    struct patch patch;    /* for an edited file */
-    struct buffer content; /* for an alias */
-    bool fragile;          /* stripping the result may break it */
-    char *refusal;         /* why the editor could not make the patch, or NULL */
+    enum product_kind kind;
+    const struct file *file;
+    const struct file *replaced; /* what a new file takes the place of, or NULL */
+    struct patch patch;
+    struct staged_file stripped; /* if it is open, the patch is to this copy of the file */
+    struct buffer content;       /* of a new file */
+    bool fragile;                /* stripping the patched file may break it */
+    char *refusal;               /* why the editor could not make the patch, or NULL */
 };
 
-/* Aliases and edits, in the scene's order. A zeroed struct is safe to release. */
+/* In the order of the view's files. A zeroed struct is safe to release. */
 struct products {
     LIST_OF(struct product);
+    const struct view *view;
 };
 
 /* Makes every product, and parses each result again to verify it. A file that the editor refuses
- * gets a `refusal`; only a failed read is an error.  */
-bool products_make(struct products *products, struct scene *scene, const struct workers *workers,
-                   struct error *err);
-
+ * gets a `refusal`. That is an error only for a bundled library, as a failed read or strip is for
+ * any file. */
+bool products_make(struct products *products, const struct view *view,
+                   const struct workers *workers, struct error *err);
 void products_release(struct products *products);
+
+/* The file on disk that the patch is to, if that is not where the product's file lies; else NULL.
+ */
+const char *product_source(const struct product *product);
 
 #endif

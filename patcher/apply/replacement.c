@@ -19,7 +19,15 @@
 enum {
     HASH_CHUNK = 256 << 10, /* stays in the processor's cache between the read and the hash */
     WRITE_BACK_CHUNK = 8 << 20,
+    MOST_JOBS = 8,
 };
+
+struct workers replacement_workers(const struct workers *workers)
+{
+    struct workers fewer = *workers;
+    fewer.jobs = MIN_OF(workers->jobs, (unsigned)MOST_JOBS);
+    return fewer;
+}
 
 bool status_is_unchanged(const struct stat *before, const struct stat *now)
 {
@@ -39,6 +47,26 @@ bool original_expect(const char *path, const struct stat *seen, struct error *er
     struct original original = {0};
     bool ok = original_open(&original, path, seen, err);
     original_close(&original);
+    return ok;
+}
+
+bool original_expect_none(const char *path, struct error *err)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0)
+        return error_set(err, "%s: cannot be added, since the name is taken", path);
+    return errno == ENOENT || error_set_errno(err, "%s", path);
+}
+
+bool original_open_vacant(struct original *original, const char *path, mode_t mode,
+                          struct error *err)
+{
+    struct arena scratch = {0};
+    *original = (struct original){.path = path, .has_own_mode = true, .mode = mode};
+    bool ok = original_expect_none(path, err)
+           && (stat(path_folder(&scratch, path), &original->name) == 0
+               || error_set_errno(err, "%s: cannot open its folder", path));
+    arena_release(&scratch);
     return ok;
 }
 
@@ -74,6 +102,11 @@ void original_close(struct original *original)
     if (original->is_open)
         close(original->fd);
     *original = (struct original){0};
+}
+
+struct patch patch_of_bytes(struct slice bytes)
+{
+    return (struct patch){.tail = {.data = (uint8_t *)bytes.data, .size = bytes.size}};
 }
 
 uint64_t revision_size(const struct revision *revision)
@@ -151,7 +184,8 @@ bool revision_stage(const struct revision *revision, const struct timespec *modi
     fchmod(fd, S_IRUSR | S_IWUSR); /* the original may be private */
     bool ok = copy_kept(revision, fd, workers, err) && write_patch(revision, fd, err)
            && (!modified || set_modified(fd, modified, err))
-           && attributes_copy(original->fd, fd, &original->name, err)
+           && (original->has_own_mode ? attributes_inherit(fd, &original->name, original->mode, err)
+                                      : attributes_copy(original->fd, fd, &original->name, err))
            && (fsync(fd) == 0 || error_set_errno(err, "cannot flush"));
     return ok || error_prefix(err, "%s", original->path);
 }
@@ -160,6 +194,8 @@ static bool original_is_still_there(const struct original *original, struct erro
 {
     struct stat status;
     struct stat name;
+    if (!original->is_open)
+        return original_expect_none(original->path, err);
     return (fstat(original->fd, &status) == 0 && status_is_unchanged(&original->status, &status)
             && lstat(original->path, &name) == 0 && status_is_unchanged(&original->name, &name))
         || refuse_changed(original->path, err);
@@ -169,6 +205,17 @@ bool original_replace(const struct original *original, struct staged_file *stage
                       struct error *err)
 {
     return original_is_still_there(original, err) && staged_file_commit(staged, err);
+}
+
+bool original_remove(const struct original *original, struct error *err)
+{
+    struct arena scratch = {0};
+    bool ok = original_is_still_there(original, err)
+           && (unlink(original->path) == 0
+               || error_set_errno(err, "%s: cannot remove", original->path))
+           && folder_flush(path_folder(&scratch, original->path), err);
+    arena_release(&scratch);
+    return ok;
 }
 
 static bool revisions_are_equal(const struct revision *a, const struct revision *b)
@@ -213,8 +260,9 @@ bool original_replace_with_link(const struct original *original, const struct fo
 {
     struct arena scratch = {0};
     const char *folder = path_folder(&scratch, original->path);
-    const char *temporary = arena_printf(&scratch, "%s/" STAGED_FILE_PREFIX "%ld-link-%d", folder,
-                                         (long)getpid(), original->fd);
+    /* The address tells this thread's link from the others'. */
+    const char *temporary = arena_printf(&scratch, "%s/" STAGED_FILE_PREFIX "%ld-link-%p", folder,
+                                         (long)getpid(), (const void *)original);
     bool renamed = stage_link(original, former, temporary, err)
                 && original_is_still_there(original, err)
                 && (rename(temporary, original->path) == 0

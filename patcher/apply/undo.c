@@ -12,7 +12,7 @@
 struct undo {
     struct journalled_folder folder;
     struct undo_plan plan;
-    const struct workers *workers;
+    struct workers workers;
 };
 
 static bool check_steps(struct undo *undo, const struct undo_steps *steps, struct error *err)
@@ -27,7 +27,7 @@ static bool check_steps(struct undo *undo, const struct undo_steps *steps, struc
 static bool make_plan(struct undo *undo, struct error *err)
 {
     struct journalled_folder *folder = &undo->folder;
-    return undo_plan_make(&undo->plan, folder, undo->workers, err)
+    return undo_plan_make(&undo->plan, folder, &undo->workers, err)
         && check_steps(undo, &undo->plan.files, err) && check_steps(undo, &undo->plan.records, err)
         && journalled_folder_check_writable(folder, folder->journal_path, err)
         && (folder->journal.settled
@@ -53,13 +53,28 @@ static bool restore_bytes(const struct undo_step *step, const struct revision *r
     return ok;
 }
 
+/* A file that was removed comes back with its own mode, even in place of a later one. */
+static bool open_original(const struct undo_step *step, struct original *original,
+                          struct error *err)
+{
+    if (!step->removal)
+        return original_open(original, step->path, &step->seen, err);
+    mode_t mode = step->removal->entry->mode;
+    if (!S_ISREG(step->seen.st_mode))
+        return original_open_vacant(original, step->path, mode, err);
+    bool ok = original_open(original, step->path, &step->seen, err);
+    original->has_own_mode = true;
+    original->mode = mode;
+    return ok;
+}
+
 static bool restore_step(void *context, size_t index, struct error *err)
 {
     const struct pass *pass = context;
     const struct undo_step *step = pass->steps.items[index];
     struct original original = {0};
     struct revision revision = {&original, step->kept, &step->patch};
-    bool ok = original_open(&original, step->path, &step->seen, err);
+    bool ok = open_original(step, &original, err);
     if (ok && !pass->as_links) {
         ok = restore_bytes(step, &revision, pass->workers, err);
         pass->done[index] = true;
@@ -76,8 +91,8 @@ static bool restore_step(void *context, size_t index, struct error *err)
 static bool run_pass(struct undo *undo, struct undo_steps *steps, bool as_links, struct error *err)
 {
     bool *done = arena_alloc(&undo->folder.arena, steps->count + 1, sizeof *done);
-    struct pass pass = {undo->workers, *steps, as_links, done};
-    bool ok = workers_run(undo->workers, steps->count, restore_step, &pass, err);
+    struct pass pass = {&undo->workers, *steps, as_links, done};
+    bool ok = workers_run(&undo->workers, steps->count, restore_step, &pass, err);
     *steps = (struct undo_steps){0};
     LIST_EACH (step, &pass.steps)
         if (!done[step - pass.steps.items])
@@ -103,13 +118,28 @@ static bool restore_steps(struct undo *undo, const struct undo_steps *steps, str
     return ok && run_pass(undo, &links, false, err);
 }
 
+static bool restore_folders(struct undo *undo, const struct undo_event *removal, struct error *err)
+{
+    for (size_t i = removal->folders.count; i > 0; i--) {
+        const struct emptied_folder *emptied = &removal->folders.items[i - 1];
+        if (!journalled_folder_create(&undo->folder, emptied->path, &emptied->mode, err))
+            return false;
+    }
+    return true;
+}
+
 static bool restore_files(struct undo *undo, struct error *err)
 {
     uint64_t total = 0;
-    LIST_EACH (step, &undo->plan.files)
-        total += (*step)->action == UNDO_RESTORE ? (*step)->kept : 0;
+    LIST_EACH (step, &undo->plan.files) {
+        if ((*step)->action != UNDO_RESTORE)
+            continue;
+        if ((*step)->removal && !restore_folders(undo, (*step)->removal, err))
+            return false;
+        total += (*step)->kept;
+    }
     if (total)
-        workers_begin(undo->workers, "restoring", undo->folder.root, total);
+        workers_begin(&undo->workers, "restoring", undo->folder.root, total);
     return restore_steps(undo, &undo->plan.files, err);
 }
 
@@ -124,11 +154,9 @@ static bool remove_added(const struct undo_plan *plan, struct error *err)
         if (unlink(step->path) != 0)
             return error_set_errno(err, "%s: cannot remove", step->path);
     }
-    /* A folder that something else has put files in stays. */
     LIST_EACH (path, &plan->new_folders)
-        if (folder_exists(*path) && rmdir(*path) != 0 && errno != ENOTEMPTY && errno != EEXIST
-            && errno != ENOTDIR)
-            return error_set_errno(err, "%s: cannot remove", *path);
+        if (!journalled_folder_remove_empty(*path, err))
+            return false;
     return true;
 }
 
@@ -173,7 +201,7 @@ static void undo_release(struct undo *undo)
 
 bool in_place_recover(const char *root, const struct workers *workers, struct error *err)
 {
-    struct undo undo = {.workers = workers};
+    struct undo undo = {.workers = replacement_workers(workers)};
     bool ok = journalled_folder_open(&undo.folder, root, err);
     if (ok && undo.folder.journal.settled == undo.folder.journal.count)
         ok = tidy_journal_folder(&undo.folder, err);
@@ -183,43 +211,70 @@ bool in_place_recover(const char *root, const struct workers *workers, struct er
     return ok;
 }
 
-static struct strings paths_of(const struct undo_steps *steps, enum undo_action action,
-                               struct arena *arena)
+static void report_file(struct undo_outcome *outcome, const struct undo_step *step,
+                        struct arena *arena)
 {
-    struct strings paths = {0};
-    LIST_EACH (step, steps)
-        if ((*step)->action == action)
-            LIST_PUSH(arena, &paths, arena_string(arena, (*step)->path));
-    strings_sort(&paths);
-    return paths;
+    const char *path = arena_string(arena, step->path);
+    if (step->action == UNDO_SKIP) {
+        LIST_PUSH(arena, &outcome->skipped, path);
+    } else if (step->action == UNDO_REMOVE) {
+        LIST_PUSH(arena, &outcome->removed, path);
+    } else if (step->action == UNDO_RESTORE && step->is_stored) {
+        LIST_PUSH(arena, &outcome->put_back, path);
+    } else if (step->action == UNDO_RESTORE) {
+        struct undo_effect effect = undo_step_effect(step);
+        LIST_PUSH(arena, &outcome->restored, path);
+        if (effect.stack)
+            LIST_PUSH(arena, &outcome->restored_stacks, path);
+        if (effect.search_path || !effect.stack)
+            LIST_PUSH(arena, &outcome->restored_paths, path);
+    }
 }
 
-static bool undo_all(struct undo *undo, bool dry_run, struct error *err)
+/* Reads the files, so it comes before they are restored. */
+static struct undo_outcome outcome_of(const struct undo_plan *plan, struct arena *arena)
+{
+    struct undo_outcome outcome = {0};
+    LIST_EACH (step, &plan->files)
+        report_file(&outcome, *step, arena);
+    LIST_EACH (step, &plan->records) {
+        struct strings *list = (*step)->action == UNDO_SKIP ? &outcome.skipped : &outcome.records;
+        if ((*step)->action != UNDO_NOTHING)
+            LIST_PUSH(arena, list, arena_string(arena, (*step)->path));
+    }
+    struct strings *lists[] = {&outcome.restored, &outcome.restored_paths, &outcome.restored_stacks,
+                               &outcome.put_back, &outcome.records,        &outcome.removed,
+                               &outcome.skipped};
+    for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
+        strings_sort(lists[i]);
+    return outcome;
+}
+
+static bool undo_all(struct undo *undo, bool dry_run, struct undo_outcome *outcome,
+                     struct arena *arena, struct error *err)
 {
     struct journal *journal = &undo->folder.journal;
     if (journal->count == 0)
         return dry_run || tidy_journal_folder(&undo->folder, err);
     bool was_pending = journal->settled == 0;
     journal->settled = 0;
-    return make_plan(undo, err)
-        && (dry_run
-            || (sweep_folders(undo, err)
-                && (was_pending || journalled_folder_save(&undo->folder, err))
-                && carry_out(undo, err)));
+    if (!make_plan(undo, err))
+        return false;
+    *outcome = outcome_of(&undo->plan, arena);
+    return dry_run
+        || (sweep_folders(undo, err) && (was_pending || journalled_folder_save(&undo->folder, err))
+            && carry_out(undo, err));
 }
 
 bool in_place_undo(const char *root, bool dry_run, const struct workers *workers,
                    struct undo_outcome *outcome, struct arena *arena, struct error *err)
 {
-    struct undo undo = {.workers = workers};
-    bool ok = journalled_folder_open(&undo.folder, root, err) && undo_all(&undo, dry_run, err);
+    struct undo undo = {.workers = replacement_workers(workers)};
     *outcome = (struct undo_outcome){0};
-    if (ok) {
-        outcome->restored = paths_of(&undo.plan.files, UNDO_RESTORE, arena);
-        outcome->records = paths_of(&undo.plan.records, UNDO_RESTORE, arena);
-        outcome->removed = paths_of(&undo.plan.files, UNDO_REMOVE, arena);
-        outcome->skipped = paths_of(&undo.plan.files, UNDO_SKIP, arena);
-    }
+    bool ok = journalled_folder_open(&undo.folder, root, err)
+           && undo_all(&undo, dry_run, outcome, arena, err);
+    if (!ok)
+        *outcome = (struct undo_outcome){0};
     undo_release(&undo);
     return ok;
 }

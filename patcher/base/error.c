@@ -1,6 +1,5 @@
 #include "patcher/base/error.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -37,8 +36,8 @@ void error_format(struct error *err, const char *format, ...)
 
 void error_format_errno(struct error *err, const char *format, ...)
 {
-    char text[128];
-    const char *cause = strerror_r(errno, text, sizeof text);
+    char cause[128];
+    snprintf(cause, sizeof cause, "%m"); /* strerror_r has one type in glibc and another in musl */
     va_list arguments;
     va_start(arguments, format);
     format_with_cause(err, cause, format, arguments);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "patcher/base/map.h"
+
 void *list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
                      size_t item_size)
 {
@@ -35,10 +37,15 @@ bool strings_add_once(struct arena *arena, struct strings *list, const char *tex
 struct strings strings_without(struct arena *arena, const struct strings *all,
                                const struct strings *unwanted)
 {
+    struct arena scratch = {0};
+    struct map dropped = {0};
+    LIST_EACH (item, unwanted)
+        map_add(&scratch, &dropped, *item);
     struct strings rest = {0};
     LIST_EACH (item, all)
-        if (!strings_contain(unwanted, *item))
+        if (!map_get(&dropped, *item))
             LIST_PUSH(arena, &rest, *item);
+    arena_release(&scratch);
     return rest;
 }
 

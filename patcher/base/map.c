@@ -42,3 +42,21 @@ void map_put(struct arena *arena, struct map *map, const char *key, const void *
         map->count++;
     *slot = (struct map_slot){key, value};
 }
+
+bool map_add(struct arena *arena, struct map *map, const char *key)
+{
+    if (map_get(map, key))
+        return false;
+    map_put(arena, map, key, key);
+    return true;
+}
+
+void *map_ensure(struct arena *arena, struct map *map, const char *key, size_t size)
+{
+    void *value = map_get(map, key);
+    if (!value) {
+        value = arena_alloc(arena, 1, size);
+        map_put(arena, map, key, value);
+    }
+    return value;
+}

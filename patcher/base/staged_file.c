@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "patcher/base/file.h"
@@ -29,8 +30,9 @@ static sigset_t names_enter(void)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
+    /* The holder may be waiting for the disk, and a signal handler cannot take a mutex. */
     while (atomic_flag_test_and_set(&names_lock))
-        continue;
+        nanosleep(&(struct timespec){.tv_nsec = 10000}, NULL);
     return before;
 }
 
@@ -88,6 +90,11 @@ bool staged_file_open(struct staged_file *file, const char *path, struct error *
     }
     *file = (struct staged_file){.fd = fd, .path = memory_copy_string(path), .temporary = name};
     return true;
+}
+
+const char *staged_file_name(const struct staged_file *file)
+{
+    return file->temporary->path;
 }
 
 bool staged_file_commit(struct staged_file *file, struct error *err)

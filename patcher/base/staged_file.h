@@ -8,6 +8,9 @@
 /* Every temporary name starts with this. */
 #define STAGED_FILE_PREFIX ".wheelfix-tmp-"
 
+/* The folder, inside one that was repaired in place, that holds the journal. */
+#define JOURNAL_FOLDER ".wheelfix"
+
 struct staged_file {
     int fd; /* open for reading and writing until the commit */
     char *path;
@@ -16,6 +19,9 @@ struct staged_file {
 
 /* Creates the temporary file beside `path`, with mode 0666 less the umask. `path` is untouched. */
 bool staged_file_open(struct staged_file *file, const char *path, struct error *err);
+
+/* The path of the temporary file, for another program to work on. */
+const char *staged_file_name(const struct staged_file *file);
 
 /* Flushes the file, renames it over `path` (a link there is replaced, not followed) and flushes
  * the folder. If it fails, `path` is the old file or the whole new one. */

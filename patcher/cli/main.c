@@ -1,27 +1,22 @@
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "patcher/apply/destinations.h"
 #include "patcher/base/processors.h"
 #include "patcher/base/staged_file.h"
 #include "patcher/base/text.h"
-#include "patcher/cli/destinations.h"
-#include "patcher/cli/pipeline.h"
-#include "patcher/inventory/classify.h"
-#include "patcher/inventory/inventory.h"
+#include "patcher/cli/options.h"
 #include "patcher/report/json_report.h"
 #include "patcher/report/progress_bar.h"
+#include "patcher/report/text_report.h"
 
 enum exit_status { EXIT_CLEAN, EXIT_ERRORS_REMAIN, EXIT_TROUBLE };
 
 struct invocation {
     struct arena arena;
     struct options options;
-    struct targets targets;
-    struct outcomes outcomes;
-    struct catalog catalog;
-    int64_t timestamp;
+    struct run run;
 };
 
 static bool is_capable_terminal(int fd)
@@ -52,7 +47,7 @@ static bool read_timestamp(int64_t *timestamp, struct error *err)
 /* A bare word that names no file was probably meant as a command. */
 static void hint_at_command(const struct options *options, struct error *err)
 {
-    LIST_EACH (word, &options->targets) {
+    LIST_EACH (word, &options->request.targets) {
         if (access(*word, F_OK) == 0)
             continue;
         const char *command = options_guess_command(*word);
@@ -64,60 +59,17 @@ static void hint_at_command(const struct options *options, struct error *err)
     }
 }
 
-static bool find_targets(struct invocation *self, struct error *err)
-{
-    struct options *options = &self->options;
-    struct interpreter python = {0};
-    if (options->python && !interpreter_ask(&python, options->python, &self->arena, err))
-        return false;
-    if (options->python && options->rules.python_folders.count == 0)
-        LIST_PUSH(&self->arena, &options->rules.python_folders, python.python_folder);
-    if (targets_classify(&self->targets, &options->targets, &options->alongside,
-                         options->python ? &python : NULL, &self->arena, err))
-        return true;
-    hint_at_command(options, err);
-    return false;
-}
-
-static bool list_outcomes(struct invocation *self, struct error *err)
-{
-    LIST_EACH (item, &self->targets) {
-        struct target *target = *item;
-        if (target->context_only)
-            continue;
-        if (target->type == TARGET_WHEEL && self->options.command == COMMAND_UNDO)
-            return error_set(err, "%s: only a repair in place can be undone, and this is a wheel",
-                             target->path);
-        LIST_PUSH(&self->arena, &self->outcomes, (struct outcome){.target = target});
-    }
-    return self->outcomes.count
-        || error_set(err, "--python %s has no site folder", self->options.python);
-}
-
-/* After the interpreter has run, so that it inherits neither setting. */
-static void tune_process(void)
-{
-    /* Every wheel stays open, and a folder can hold thousands. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    /* Without TZ, libzip's conversion of each member's time looks at /etc/localtime again. */
-    setenv("TZ", "UTC0", 1);
-}
-
 static bool prepare(struct invocation *self, struct error *err)
 {
-    struct options *options = &self->options;
-    if (!catalog_load(&self->catalog, &self->arena, err) || !read_timestamp(&self->timestamp, err)
-        || !find_targets(self, err) || !list_outcomes(self, err))
+    struct request *request = &self->options.request;
+    const char *catalog_folder = getenv("WHEELFIX_CATALOG");
+    request->catalog_folder = catalog_folder && *catalog_folder ? catalog_folder : NULL;
+    if (!read_timestamp(&request->timestamp, err))
         return false;
-    tune_process();
-    options->rules.arguments =
-        destinations_repair_arguments(&self->outcomes, options, &self->arena);
-    return options->command != COMMAND_REPAIR
-        || destinations_assign(&self->outcomes, &self->targets, options, &self->arena, err);
+    if (run_prepare(&self->run, request, err))
+        return true;
+    hint_at_command(&self->options, err);
+    return false;
 }
 
 static void work(struct invocation *self)
@@ -127,44 +79,52 @@ static void work(struct invocation *self)
     struct progress_bar bar = {0};
     if (options->verbosity != VERBOSITY_QUIET && is_capable_terminal(STDERR_FILENO))
         progress_bar_attach(&bar, &workers);
-    struct pipeline pipeline = {.options = options,
-                                .targets = &self->targets,
-                                .outcomes = &self->outcomes,
-                                .catalog = &self->catalog,
-                                .delivery = {.dry_run = options->dry_run,
-                                             .force = options->rules.force,
-                                             .build_tag = options->build_tag,
-                                             .timestamp = self->timestamp,
-                                             .workers = &workers},
-                                .arena = &self->arena};
-    if (options->command == COMMAND_UNDO)
-        pipeline_undo(&pipeline);
-    else
-        pipeline_check_or_repair(&pipeline);
+    /* Without TZ, libzip's conversion of each member's time looks at /etc/localtime again. A traced
+     * command must not inherit it. */
+    if (!options->request.trace)
+        setenv("TZ", "UTC0", 1);
+    run_carry_out(&self->run, &workers);
     progress_bar_release(&bar);
+}
+
+/* The arguments with which a repair of the same targets would be accepted. */
+static struct strings repair_arguments(struct invocation *self)
+{
+    struct strings words = {0};
+    LIST_EACH (outcome, &self->run.outcomes) {
+        if (!words.count && !self->options.request.wheel_dir
+            && destination_is_own_by_default(outcome->target, &self->arena))
+            words = strings_split(&self->arena, "-w " DEFAULT_WHEEL_DIR, ' ');
+    }
+    LIST_EACH (word, &self->options.retyped)
+        LIST_PUSH(&self->arena, &words, *word);
+    return words;
 }
 
 static void report(struct invocation *self)
 {
     const struct options *options = &self->options;
-    struct printer printer = {stdout, wants_colour(options->colour), options->verbosity,
-                              options->strict, &self->arena};
-
+    const struct request *request = &options->request;
+    struct strings arguments = repair_arguments(self);
+    struct printer printer = {
+        stdout,      wants_colour(options->colour), options->verbosity, options->strict, &arguments,
+        &self->arena};
     if (options->json)
-        report_as_json(stdout, &self->outcomes, options->tree, options->dry_run);
+        report_as_json(stdout, &self->run.outcomes, &arguments, request->tree, request->dry_run);
     else
-        report_as_text(&printer, &self->outcomes, options->command, options->dry_run);
+        report_as_text(&printer, &self->run.outcomes, request->command, request->dry_run);
     fflush(stdout);
-    struct strings told = {0};
-    LIST_EACH (outcome, &self->outcomes)
-        if (outcome->error && strings_add_once(&self->arena, &told, outcome->error))
+
+    struct map told = {0};
+    LIST_EACH (outcome, &self->run.outcomes)
+        if (outcome->error && map_add(&self->arena, &told, outcome->error))
             print_failure(outcome->error);
 }
 
 static enum exit_status judge(const struct invocation *self)
 {
     enum exit_status status = EXIT_CLEAN;
-    LIST_EACH (outcome, &self->outcomes) {
+    LIST_EACH (outcome, &self->run.outcomes) {
         if (outcome->status == STATUS_FAILED)
             return EXIT_TROUBLE;
         if (outcome_count(outcome, SEVERITY_ERROR)
@@ -205,7 +165,7 @@ int main(int argc, char **argv)
         print_failure("cannot write to standard output");
         status = EXIT_TROUBLE;
     }
-    inventory_release(&invocation.targets);
+    run_release(&invocation.run);
     arena_release(&invocation.arena);
     return (int)status;
 }

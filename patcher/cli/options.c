@@ -5,7 +5,6 @@
 
 #include "patcher/base/text.h"
 #include "patcher/cli/spelling.h"
-#include "patcher/diagnosis/advice.h"
 
 enum { MOST_JOBS = 1024 };
 
@@ -31,10 +30,23 @@ enum {
     OPTION_CLEAR_EXECSTACK,
     OPTION_BUILD_TAG,
     OPTION_FORCE,
+    OPTION_TRACE,
     OPTION_TREE,
+
     OPTION_STRICT,
     OPTION_JSON,
     OPTION_COLOR,
+    OPTION_ADD_REQUIREMENTS,
+    OPTION_BUNDLE,
+    OPTION_PLAT,
+    /* From here on they need --bundle, as -L and -z do. */
+    OPTION_ONLY_PLAT,
+    OPTION_NO_UPDATE_TAGS,
+    OPTION_INCLUDE,
+    OPTION_LDPATHS,
+    OPTION_STRIP,
+    OPTION_IGNORE_ISA,
+    OPTION_ALLOW_PURE,
 };
 
 struct option_spec {
@@ -62,7 +74,10 @@ static const struct option_spec OPTIONS[] = {
     {"clear-execstack", OPTION_CLEAR_EXECSTACK, REPAIR, NULL,
      "clear requests for an executable stack"},
     {"build-tag", OPTION_BUILD_TAG, REPAIR, "N", "put a build tag on the output"},
+    {"add-requirements", OPTION_ADD_REQUIREMENTS, REPAIR, NULL,
+     "write the missing Requires-Dist lines"},
     {"force", OPTION_FORCE, EVERY, NULL, "also edit outside site folders, or under /usr"},
+    {"trace", OPTION_TRACE, REPAIR | CHECK, "COMMAND", "run this, and learn what it really loads"},
     {"tree", OPTION_TREE, CHECK, NULL, "with check: show how each library is found"},
     {"strict", OPTION_STRICT, EVERY, NULL, "warnings fail too"},
     {"json", OPTION_JSON, EVERY, NULL, "print one JSON document"},
@@ -72,6 +87,21 @@ static const struct option_spec OPTIONS[] = {
     {"color", OPTION_COLOR, EVERY, "WHEN", "auto (default), always or never"},
     {"help", 'h', EVERY, NULL, "print this help"},
     {"version", 'V', EVERY, NULL, "print the version"},
+    {"bundle", OPTION_BUNDLE, REPAIR | CHECK, NULL, "also copy in libraries, and tag the wheel"},
+    {"plat", OPTION_PLAT, REPAIR | CHECK, "TAG", "bundle, and reach this tag (default: auto)"},
+    {"only-plat", OPTION_ONLY_PLAT, REPAIR | CHECK, NULL, "add no older tag that also fits"},
+    {"no-update-tags", OPTION_NO_UPDATE_TAGS, REPAIR | CHECK, NULL,
+     "bundle, but keep the wheel's tags"},
+    {"include", OPTION_INCLUDE, REPAIR | CHECK, "GLOB", "bundle it although a wheel has it (*)"},
+    {"ldpaths", OPTION_LDPATHS, REPAIR | CHECK, "DIRS",
+     "bundle from these folders, not the system's"},
+    {"lib-sdir", 'L', REPAIR | CHECK, "SUFFIX", "bundle into NAME + SUFFIX (default: .libs)"},
+    {"strip", OPTION_STRIP, REPAIR, NULL, "run strip on the wheel's files"},
+    {"zip-compression-level", 'z', REPAIR, "N", "0 to 9, for bundled libraries"},
+    {"disable-isa-ext-check", OPTION_IGNORE_ISA, REPAIR | CHECK, NULL,
+     "tag code that needs a newer processor"},
+    {"allow-pure-python-wheel", OPTION_ALLOW_PURE, REPAIR | CHECK, NULL,
+     "pass a wheel without ELF files through"},
 };
 
 static const char *const COMMANDS[] = {"repair", "check", "undo"};
@@ -89,13 +119,16 @@ void options_print_help(FILE *stream)
           stream);
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++) {
         const struct option_spec *spec = &OPTIONS[i];
+        if (spec->id == OPTION_BUNDLE)
+            fputs("\nFor a release:\n", stream);
         int width = spec->id < OPTION_WITH ? fprintf(stream, "  -%c, ", spec->id)
                                            : fprintf(stream, "      ");
         width += fprintf(stream, "--%s %s", spec->name, spec->value ? spec->value : "");
-        fprintf(stream, "%*s%s\n", 30 - width, "", spec->help);
+        fprintf(stream, "%*s%s\n", MAX_OF(30 - width, 2), "", spec->help);
     }
     fputs("\nExamples:\n"
           "  wheelfix dist/*.whl           write repaired wheels to wheelhouse/\n"
+          "  wheelfix --bundle dist/*.whl  also copy in libraries, and tag them for PyPI\n"
           "  wheelfix check .venv          find out why an import fails\n"
           "  wheelfix .venv                repair that environment\n"
           "  wheelfix undo .venv           put it back as it was\n"
@@ -182,30 +215,51 @@ static bool take_choice(struct options *options, int id, const char *value, stru
     if (at == ARRAY_COUNT(tags))
         return error_set(err, "expected %s, %s or %s", words[0], words[1], words[2]);
     if (id == OPTION_PATH_TAG)
-        options->rules.path_tag = (enum path_tag)at;
+        options->request.rules.path_tag = (enum path_tag)at;
     else
         options->colour = (enum colour_choice)at;
     return true;
 }
 
+static bool take_level(struct request *request, const char *value, struct arena *arena,
+                       struct error *err)
+{
+    int *level = ARENA_NEW(arena, int);
+    *level = *value - '0';
+    request->compression_level = level;
+    return (text_is_digit(*value) && !value[1]) || error_set(err, "expected a number from 0 to 9");
+}
+
+static bool take_tag(struct bundling *bundling, const char *value, struct error *err)
+{
+    bundling->is_on = true;
+    bundling->tag = text_equal(value, "auto") ? NULL : value;
+    return !bundling->tag || text_starts(value, "manylinux") || text_starts(value, "musllinux")
+        || error_set(err, "expected auto, or a tag such as manylinux_2_28_x86_64");
+}
+
 static bool take_value(struct options *options, const struct option_spec *spec, const char *value,
                        struct arena *arena, struct error *err)
 {
-    struct rules *rules = &options->rules;
+    struct rules *rules = &options->request.rules;
     const char *rest;
     switch (spec->id) {
     case 'w':
-        options->wheel_dir = value;
+        options->request.wheel_dir = value;
         return *value || error_set(err, "expected a folder");
     case 'j':
         options->jobs = is_number(value, &rest) && !*rest ? (unsigned)strtoul(value, NULL, 10) : 0;
         return (options->jobs && options->jobs <= MOST_JOBS)
             || error_set(err, "expected a number from 1 to %d", MOST_JOBS);
     case OPTION_WITH:
-        LIST_PUSH(arena, &options->alongside, value);
+        LIST_PUSH(arena, &options->request.alongside, value);
         return true;
+    case OPTION_TRACE:
+        options->request.trace = value;
+        return *value || error_set(err, "expected a command");
     case OPTION_PYTHON:
-        options->python = value;
+
+        options->request.python = value;
         return true;
     case OPTION_PYTHON_VERSION:
         return take_python_version(rules, value, arena, err);
@@ -221,8 +275,23 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
     case OPTION_DROP_PATH:
         LIST_PUSH(arena, &rules->dropped_paths, value);
         return true;
+    case OPTION_PLAT:
+        return take_tag(&rules->bundling, value, err);
+    case OPTION_INCLUDE:
+        LIST_PUSH(arena, &rules->bundling.included, value);
+        return true;
+    case OPTION_LDPATHS:
+        rules->bundling.default_path = value;
+        return true;
+    case 'L':
+        rules->bundling.folder_suffix = value;
+        return (!strstr(value, "..") && !strpbrk(value, ":$\\") && !strstr(value, ".dist-info")
+                && !text_starts(value, ".data"))
+            || error_set(err, "expected the end of a folder's name, such as .libs");
+    case 'z':
+        return take_level(&options->request, value, arena, err);
     case OPTION_BUILD_TAG:
-        options->build_tag = value;
+        options->request.build_tag = value;
         return wheel_name_is_build_tag(value)
             || error_set(err, "expected a digit, then only letters, digits, '_' and '.'");
     default:
@@ -232,15 +301,23 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
 
 static void take_switch(struct options *options, int id)
 {
-    options->dry_run |= id == 'n';
+    options->request.dry_run |= id == 'n';
     options->help |= id == 'h';
     options->version |= id == 'V';
-    options->tree |= id == OPTION_TREE;
+    options->request.tree |= id == OPTION_TREE;
     options->strict |= id == OPTION_STRICT;
     options->json |= id == OPTION_JSON;
-    options->rules.force |= id == OPTION_FORCE;
-    options->rules.keep_purelib |= id == OPTION_KEEP_PURELIB;
-    options->rules.clear_execstack |= id == OPTION_CLEAR_EXECSTACK;
+    options->request.rules.force |= id == OPTION_FORCE;
+    options->request.rules.keep_purelib |= id == OPTION_KEEP_PURELIB;
+    options->request.rules.clear_execstack |= id == OPTION_CLEAR_EXECSTACK;
+    options->request.rules.add_requirements |= id == OPTION_ADD_REQUIREMENTS;
+    struct bundling *bundling = &options->request.rules.bundling;
+    bundling->is_on |= id == OPTION_BUNDLE;
+    bundling->only_tag |= id == OPTION_ONLY_PLAT;
+    bundling->keeps_tags |= id == OPTION_NO_UPDATE_TAGS;
+    bundling->strips |= id == OPTION_STRIP;
+    bundling->ignores_isa |= id == OPTION_IGNORE_ISA;
+    bundling->allows_pure |= id == OPTION_ALLOW_PURE;
     if (id == 'q' || id == 'v')
         options->verbosity = id == 'q' ? VERBOSITY_QUIET : VERBOSITY_FULL;
 }
@@ -248,11 +325,12 @@ static void take_switch(struct options *options, int id)
 static void take_word(struct options *options, const char *word, struct arena *arena)
 {
     size_t command = find_word(word, COMMANDS, ARRAY_COUNT(COMMANDS));
-    if (command < ARRAY_COUNT(COMMANDS) && !options->command_was_named && !options->targets.count) {
-        options->command = (enum command)command;
+    if (command < ARRAY_COUNT(COMMANDS) && !options->command_was_named
+        && !options->request.targets.count) {
+        options->request.command = (enum command)command;
         options->command_was_named = true;
     } else {
-        LIST_PUSH(arena, &options->targets, word);
+        LIST_PUSH(arena, &options->request.targets, word);
     }
 }
 
@@ -293,7 +371,7 @@ static void retype(struct options *options, const struct option_spec *spec, stru
               spec->id < OPTION_WITH ? arena_printf(arena, "-%c", spec->id)
                                      : arena_printf(arena, "--%s", spec->name));
     if (spec->value)
-        LIST_PUSH(arena, &options->retyped, shell_quote(arena, optarg));
+        LIST_PUSH(arena, &options->retyped, optarg);
 }
 
 static bool take_option(struct options *options, int id, bool *given, struct arena *arena,
@@ -343,21 +421,49 @@ static bool read_words(struct options *options, int argc, char **argv, bool *giv
             return false;
     }
     for (; optind < argc; optind++)
-        LIST_PUSH(arena, &options->targets, argv[optind]);
+        LIST_PUSH(arena, &options->request.targets, argv[optind]);
     return true;
 }
 
-static const char *retype_arguments(const struct options *options, struct arena *arena)
+static void retype_targets(struct options *options, struct arena *arena)
 {
-    struct strings words = options->retyped;
-    LIST_EACH (path, &options->targets) {
+
+    LIST_EACH (path, &options->request.targets) {
         bool is_ambiguous =
             **path == '-'
             || find_word(*path, COMMANDS, ARRAY_COUNT(COMMANDS)) < ARRAY_COUNT(COMMANDS);
-        LIST_PUSH(arena, &words,
-                  shell_quote(arena, is_ambiguous ? arena_printf(arena, "./%s", *path) : *path));
+        LIST_PUSH(arena, &options->retyped,
+                  is_ambiguous ? arena_printf(arena, "./%s", *path) : *path);
     }
-    return strings_join(arena, &words, " ");
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* The variables are auditwheel's, which the manylinux images set. */
+static bool finish_bundling(struct request *request, const bool *given, struct arena *arena,
+                            struct error *err)
+{
+    struct bundling *bundling = &request->rules.bundling;
+    for (size_t i = 0; !bundling->is_on && i < ARRAY_COUNT(OPTIONS); i++) {
+        int id = OPTIONS[i].id;
+        if (given[i]
+            && ((id >= OPTION_ONLY_PLAT && id <= OPTION_ALLOW_PURE) || id == 'L' || id == 'z'))
+            return error_set(err, "--%s needs --bundle", OPTIONS[i].name);
+    }
+    if (!bundling->is_on)
+        return true;
+    request->dry_run |= request->command == COMMAND_CHECK;
+    bundling->first_path = variable("AUDITWHEEL_LD_LIBRARY_PATH");
+    const char *tag = given[find_spec(OPTION_PLAT) - OPTIONS] ? NULL : variable("AUDITWHEEL_PLAT");
+    if (tag && !take_tag(bundling, tag, err))
+        return error_prefix(err, "AUDITWHEEL_PLAT=%s", tag);
+    const char *level = variable("AUDITWHEEL_ZIP_COMPRESSION_LEVEL");
+    return !level || request->compression_level || take_level(request, level, arena, err)
+        || error_prefix(err, "AUDITWHEEL_ZIP_COMPRESSION_LEVEL=%s", level);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct arena *arena,
@@ -370,13 +476,15 @@ bool options_parse(struct options *options, int argc, char **argv, struct arena 
     if (options->help || options->version)
         return true;
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++)
-        if (given[i] && !(OPTIONS[i].commands & 1U << options->command))
+        if (given[i] && !(OPTIONS[i].commands & 1U << options->request.command))
             return error_set(
                 err, "--%s is for `wheelfix %s`%s, not for `%s`", OPTIONS[i].name,
                 COMMANDS[OPTIONS[i].commands & REPAIR ? COMMAND_REPAIR : COMMAND_CHECK],
                 OPTIONS[i].commands == (REPAIR | CHECK) ? " and `check`" : "",
-                COMMANDS[options->command]);
-    options->rules.arguments = retype_arguments(options, arena);
-    return options->targets.count || options->python
+                COMMANDS[options->request.command]);
+    if (!finish_bundling(&options->request, given, arena, err))
+        return false;
+    retype_targets(options, arena);
+    return options->request.targets.count || options->request.python
         || error_set(err, "name a wheel, an environment, a folder or a file");
 }

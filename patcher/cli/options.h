@@ -2,19 +2,16 @@
 #ifndef WHEELFIX_CLI_OPTIONS_H
 #define WHEELFIX_CLI_OPTIONS_H
 
-#include "patcher/diagnosis/rules.h"
-#include "patcher/report/text_report.h"
+#include "patcher/report/printer.h"
+#include "patcher/run.h"
 
 enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 
 struct options {
-    enum command command;
+    struct request request;
     bool command_was_named;
-    struct strings targets, alongside;
-    struct strings retyped; /* the options that a suggested repair should repeat, quoted */
-    struct rules rules;
-    const char *wheel_dir, *python, *build_tag; /* NULL where not given */
-    bool dry_run, tree, strict, json, help, version;
+    struct strings retyped; /* the words that a suggested repair should repeat */
+    bool strict, json, help, version;
     unsigned jobs; /* 0 where not given */
     enum verbosity verbosity;
     enum colour_choice colour;

@@ -1,17 +1,21 @@
-/* Adding forwarding libraries to the scene, and where they go. */
+/* Adding aliases to a plan, and where they go. */
 #ifndef WHEELFIX_PLAN_ALIASES_H
 #define WHEELFIX_PLAN_ALIASES_H
 
-#include "patcher/diagnosis/rules.h"
-#include "patcher/diagnosis/supply.h"
+#include "patcher/plan/editor.h"
 
-/* The alias `name` in the folder of the supply's library, added unless it is there. NULL if
+/* The alias `name` in the folder of the provider's library, added unless it is there. NULL if
  * something else has that name. */
-struct object *alias_add_beside(struct scene *scene, const char *name, const struct supply *supply);
+const struct file *alias_add_beside(struct editor *editor, const char *name,
+                                    const struct provider *provider);
 
 /* The alias that `file` should be led to, added unless it is there. It is beside the library if the
  * name has a version and one distribution owns both, and otherwise in a folder of its own. */
-struct object *alias_add_for(struct loader *loader, const struct rules *rules, struct object *file,
-                             const char *name, const struct supply *supply);
+const struct file *alias_add_for(struct editor *editor, const struct file *file, const char *name,
+                                 const struct provider *provider);
+
+/* Takes away an alias of an earlier repair. A new one takes its place if the provider has the
+ * library under another name; otherwise its users are led to the provider, if there is one. */
+void alias_renew(struct editor *editor, const struct file *alias, const struct provider *provider);
 
 #endif

@@ -2,92 +2,137 @@
 
 #include "patcher/base/text.h"
 
-static bool is_same_question(const struct link *a, const struct link *b)
+struct proof {
+    const struct check *before;
+    const struct view *view;
+    struct arena scratch;
+    struct id_map wrong_copies; /* by file and name */
+    struct id_map suspects;     /* the edited files in processes that were harmed */
+};
+
+static bool is_same_question(const struct dependency *a, const struct dependency *b)
 {
-    return a->requester->object == b->requester->object && a->opening == b->opening
+    return a->requester->file == b->requester->file && a->call == b->call && a->kind == b->kind
         && text_equal(a->name, b->name);
 }
 
-/* Links mostly keep their order, so the search starts where the last one ended. */
-static const struct link *find_again(const struct process *after, const struct link *link,
-                                     size_t *cursor)
+/* Dependencies mostly keep their order, so the search starts where the last one ended. */
+static const struct dependency *find_again(const struct load *after, const struct dependency *old,
+                                           size_t *cursor)
 {
-    for (size_t step = 0; step < after->links.count; step++) {
-        size_t at = (*cursor + step) % after->links.count;
-        if (is_same_question(&after->links.items[at], link)) {
+    for (size_t step = 0; step < after->dependencies.count; step++) {
+        size_t at = (*cursor + step) % after->dependencies.count;
+        if (is_same_question(&after->dependencies.items[at], old)) {
             *cursor = at + 1;
-            return &after->links.items[at];
+            return &after->dependencies.items[at];
         }
     }
     return NULL;
 }
 
-static struct object *if_edited(struct object *object)
+static const struct file *if_edited(const struct proof *self, const struct file *file)
 {
-    object = object ? object_real(object) : NULL;
-    return object && object->origin == ORIGIN_TARGET && object_path_is_edited(object) ? object
-                                                                                      : NULL;
+    file = file ? file_behind_link(file) : NULL;
+    return file && file->kind == FILE_TARGET && view_edits_search_path(self->view, file) ? file
+                                                                                         : NULL;
 }
 
-static struct object *find_culprit(const struct process *after, const struct link *link)
+static const struct file *first_edited(const struct proof *self, const struct load *load)
+{
+    LIST_EACH (loaded, &load->loaded)
+        if (if_edited(self, (*loaded)->file))
+            return file_behind_link((*loaded)->file);
+    return NULL;
+}
+
+static const struct file *find_culprit(const struct proof *self, const struct load *after,
+                                       const struct dependency *now)
 {
     /* A name that is already loaded was decided by the first to ask for it. */
-    const struct link *first = after->links.items;
-    while (first < link && (!link->loaded || first->loaded != link->loaded))
+    const struct dependency *first = after->dependencies.items;
+    while (first < now && (!now->loaded || first->loaded != now->loaded))
         first++;
-    struct object *culprit = if_edited(first->answer.path_owner);
-    for (const struct loaded *above = first->requester; !culprit && above; above = above->parent)
-        culprit = if_edited(above->object);
+    const struct file *culprit = if_edited(self, first->answer.path_owner);
+    for (const struct loaded *above = first->requester; !culprit && above; above = above->needed_by)
+        culprit = if_edited(self, above->file);
     /* An edit elsewhere can change the order of loading, or which link to a file is met first. */
-    LIST_EACH (loaded, &after->loaded)
-        culprit = culprit ? culprit : if_edited((*loaded)->object);
-    return culprit;
+    culprit = culprit ? culprit : first_edited(self, &after->process->startup);
+    return culprit ? culprit : first_edited(self, after);
 }
 
-static bool is_discounted(const struct diagnosis *before, const struct link *old,
-                          const struct object *is)
+static struct id copy_id(const struct file *file, const char *name)
 {
-    const struct object *was = old->loaded->object;
-    LIST_EACH (remedy, &before->remedies)
-        if (remedy->wrong_copy == was && text_equal(remedy->name, old->name))
-            return true;
-    /* The host's copy of a catalog library never counts against an installed one. */
-    return was->origin == ORIGIN_HOST && is->package
-        && catalog_knows_library(before->trials.loader->catalog, old->name);
+    return (struct id){text_hash(name), (uintptr_t)file};
 }
 
-static bool compare(struct harm *harm, const struct diagnosis *before, const struct trial *trial,
-                    const struct process *after)
+static bool is_discounted(const struct proof *self, const char *name, const struct file *was,
+                          const struct file *is)
+{
+    /* The host's copy of a catalog library never counts against an installed one. */
+    return id_map_get(&self->wrong_copies, copy_id(was, name))
+        || (was->kind == FILE_HOST && is->owner
+            && catalog_knows_library(self->before->model->catalog, name));
+}
+
+static bool compare(const struct proof *self, const struct trial *trial, const struct load *after,
+                    struct harm *harm)
 {
     size_t cursor = 0;
-    LIST_EACH (old, &trial->process.links) {
-        const struct link *now = old->loaded ? find_again(after, old, &cursor) : NULL;
-        if (!now)
+    LIST_EACH (old, &trial->load.dependencies) {
+        /* Without its auxiliary library a filter answers by itself. One that turns up would take
+         * its place, and may not even load. */
+        bool answers_itself = old->kind == DEPENDENCY_AUXILIARY && !old->loaded && !trial->fails;
+        const struct loaded *answer = answers_itself ? old->requester : old->loaded;
+        const struct dependency *now = answer ? find_again(after, old, &cursor) : NULL;
+        if (!now || view_removes(self->view, answer->file) || (answers_itself && !now->loaded))
             continue;
-        const struct object *was = old->loaded->object;
-        const struct object *is = now->loaded ? now->loaded->object : NULL;
-        if (is && (binary_is_same(was->binary, is->binary) || is_discounted(before, old, is)))
+        const struct file *was = answer->file;
+        const struct file *is = now->loaded ? now->loaded->file : NULL;
+        if (is && (files_are_one(was, is) || is_discounted(self, old->name, was, is)))
             continue;
         /* Where the root could not load, a name may now be brought in first by a library that could
          * not be reached then. Only a file's own new path is held against it. */
         if (is && trial->fails && now->answer.via == VIA_LOADED)
             continue;
-        *harm = (struct harm){old->requester->object, old->name, was, is, find_culprit(after, now)};
+        *harm =
+            (struct harm){old->requester->file, old->name, was, is, find_culprit(self, after, now)};
         return true;
     }
     return false;
 }
 
-bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader)
+/* Makes suspects of the load's edited files, and returns whether none was one already. */
+static bool is_independent(struct proof *self, const struct load *load)
 {
-    bool found = false;
-    for (size_t i = 0; !found && i < before->trials.count; i++) {
-        const struct trial *trial = before->trials.items[i];
-        struct arena scratch = {0};
-        struct process after;
-        process_load(&after, loader, trial->process.root, &scratch);
-        found = compare(harm, before, trial, &after);
-        arena_release(&scratch);
+    bool independent = true;
+    LIST_EACH (loaded, &load->loaded) {
+        const struct file *edited = if_edited(self, (*loaded)->file);
+        independent &= !edited || id_map_add(&self->scratch, &self->suspects, ID(edited));
     }
-    return found;
+    return independent;
+}
+
+struct harms harms_find(const struct check *before)
+{
+    struct model *model = before->model;
+    struct proof self = {.before = before, .view = &model->view};
+    LIST_EACH (remedy, &before->remedies)
+        if (remedy->wrong_copy)
+            id_map_add(&self.scratch, &self.wrong_copies,
+                       copy_id(remedy->wrong_copy, remedy->name));
+
+    struct harms harms = {0};
+    struct launcher launcher = {.model = model, .arena = &self.scratch};
+    LIST_EACH (trial, &before->trials) {
+        struct load after;
+        struct harm harm;
+        if (view_removes(self.view, (*trial)->root))
+            continue;
+        launcher_load(&launcher, (*trial)->root, &after);
+        if (compare(&self, *trial, &after, &harm)
+            && (is_independent(&self, &after) || harms.count == 0))
+            LIST_PUSH(model->arena, &harms, harm);
+    }
+    arena_release(&self.scratch);
+    return harms;
 }

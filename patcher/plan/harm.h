@@ -3,16 +3,21 @@
 #ifndef WHEELFIX_PLAN_HARM_H
 #define WHEELFIX_PLAN_HARM_H
 
-#include "patcher/diagnosis/diagnosis.h"
+#include "patcher/check/check.h"
 
 struct harm {
-    const struct object *victim;
+    const struct file *victim;
     const char *name;
-    const struct object *before, *after; /* `after` is NULL if the name no longer resolves */
-    struct object *culprit;              /* the edited file to blame; NULL if none can be */
+    const struct file *before, *after; /* `after` is NULL if the name no longer resolves */
+    const struct file *culprit;        /* the edited file to blame; NULL if none can be */
 };
 
-/* Loads each root of `before` again, in the scene as it is now. True at the first harm. */
-bool harm_find(struct harm *harm, const struct diagnosis *before, struct loader *loader);
+struct harms {
+    LIST_OF(struct harm);
+};
+
+/* Loads each root of `before` again, in the view as it is now. Lists the first harm, and any others
+ * that cannot follow from it, since their processes share no edited file with an earlier one's. */
+struct harms harms_find(const struct check *before);
 
 #endif

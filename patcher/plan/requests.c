@@ -2,136 +2,158 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/loader/entries.h"
+#include "patcher/check/dlopen_calls.h"
+#include "patcher/check/entries.h"
 #include "patcher/plan/aliases.h"
-#include "patcher/plan/edits.h"
 
 struct requests {
-    struct loader *loader;
-    struct scene *scene;
-    const struct rules *rules;
-    struct objects files; /* those that may be changed, apart from the aliases of an earlier run */
+    struct editor *editor;
+    struct model *model;
+    struct files files; /* those that may be changed, apart from the aliases of an earlier run */
     struct findings *findings;
 };
 
-static void report_unused(struct requests *self, const char *option, const struct assignment *value,
-                          const char *why)
+static void report_unused(struct requests *self, enum finding_kind kind,
+                          const struct assignment *value)
 {
-    struct arena *arena = self->scene->arena;
-    const struct target *target = self->scene->wheel;
-    if (!target && self->files.count)
-        target = self->files.items[0]->binary->target;
-    struct finding finding = {.code = CODE_UNUSED_OPTION,
-                              .severity = SEVERITY_WARNING,
-                              .target = target,
-                              .cause = arena_printf(arena, "%s %s=%s had no effect: %s", option,
-                                                    value->left, value->right, why),
-                              .fix = "check its spelling"};
-    if (target)
-        rules_report(self->rules, self->findings, finding, arena);
+    struct finding finding = {.kind = kind,
+                              .target = self->model->world->wheel,
+                              .name = value->left,
+                              .other_name = value->right};
+    const struct world *world = self->model->world;
+    for (size_t i = 0; !finding.target && i < world->targets->count; i++)
+        if (world->operations->judges(world, world->targets->items[i]))
+            finding.target = world->targets->items[i];
+    if (finding.target)
+        rules_report(self->model->rules, self->findings, finding, self->model->arena);
 }
 
-static void drop_and_convert(struct requests *self, struct object *file)
+static void drop_and_convert(struct requests *self, const struct file *file)
 {
-    const struct rules *rules = self->rules;
-    struct linkage *linkage = &file->linkage;
-    struct strings kept = {0};
-    LIST_EACH (entry, &linkage->entries)
-        if (!strings_match(&rules->dropped_paths, *entry))
-            LIST_PUSH(self->scene->arena, &kept, *entry);
-    if (kept.count == 0 && linkage->entries.count)
-        linkage->tag = PATH_TAG_NONE;
-    linkage->entries = kept;
-    if (rules->path_tag && linkage->tag)
-        linkage->tag = rules->path_tag;
-    linkage->stack_cleared = rules->clear_execstack && object_wants_executable_stack(file);
+    const struct rules *rules = self->model->rules;
+    const struct view *view = &self->model->view;
+    LIST_EACH (entry, &file->search_path.entries)
+        if (strings_match(&rules->dropped_paths, *entry))
+            editor_apply(self->editor,
+                         (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .text = *entry});
+    enum path_tag tag = view_search_path(view, file)->tag;
+    if (rules->path_tag && tag && tag != rules->path_tag)
+        editor_apply(self->editor,
+                     (struct edit){.kind = EDIT_SET_TAG, .file = file, .tag = rules->path_tag});
+    if (rules->clear_execstack && view_wants_executable_stack(view, file))
+        editor_apply(self->editor, (struct edit){.kind = EDIT_CLEAR_STACK, .file = file});
 }
 
-static bool is_named_by(const struct scene *scene, const struct object *file, const char *pattern)
+static bool has_entry_like(const struct files *files, const char *pattern)
 {
-    const char *installed = scene->wheel ? path_inside(scene->site, file->path) : NULL;
-    return pattern_matches_file(pattern, file->binary->name)
+    LIST_EACH (file, files)
+        LIST_EACH (entry, &(*file)->search_path.entries)
+            if (strings_match(&(struct strings){&pattern, 1, 1}, *entry))
+                return true;
+    return false;
+}
+
+static void report_idle_options(struct requests *self)
+{
+    const struct rules *rules = self->model->rules;
+    LIST_EACH (pattern, &rules->dropped_paths)
+        if (!has_entry_like(&self->files, *pattern))
+            report_unused(self, FINDING_OPTION_MATCHES_NO_ENTRY,
+                          &(struct assignment){*pattern, NULL});
+    bool has_stack = false;
+    LIST_EACH (file, &self->files)
+        has_stack |= view_wants_executable_stack(&self->model->view, *file);
+    if (rules->clear_execstack && !has_stack)
+        report_unused(self, FINDING_OPTION_MATCHES_NO_STACK, &(struct assignment){0});
+}
+
+static bool is_named_by(const struct world *world, const struct file *file, const char *pattern)
+{
+    const char *installed = world->site ? path_inside(world->site, file->path) : NULL;
+    return pattern_matches_file(pattern, file->listed_name)
         || (installed && pattern_matches_file(pattern, installed));
 }
 
 /* Where `folder`, named from site-packages, is for this file: in each site folder that has it. */
-static struct strings places_of(struct scene *scene, const struct object *file, const char *folder)
+static struct strings places_of(struct model *model, const struct file *file, const char *folder)
 {
-    struct arena *arena = scene->arena;
+    const struct world *world = model->world;
+    struct arena *arena = model->arena;
     struct strings places = {0};
-    if (!scene->wheel)
-        LIST_EACH (package, &scene->packages) {
-            const char *root = (*package)->distribution->target->root;
-            const char *place = root && packages_can_meet(file->package, *package)
-                                  ? scene_resolve_folder(scene, path_join(arena, root, folder))
-                                  : NULL;
-            if (place)
-                strings_add_once(arena, &places, place);
-        }
-    const char *own = scene->wheel ? scene->site : file->binary->target->root;
+    for (size_t i = 0; !world->site && i < world->targets->count; i++) {
+        const struct target *target = world->targets->items[i];
+        const char *place =
+            target->root && targets_can_meet(file->target, target) ? view_resolve_folder(
+                &model->view, path_join(arena, target->site ? target->site : target->root, folder))
+                                                                   : NULL;
+        if (place)
+            strings_add_once(arena, &places, place);
+    }
     if (places.count == 0)
-        LIST_PUSH(arena, &places, path_fold(arena, path_join(arena, own, folder)));
+        LIST_PUSH(arena, &places,
+                  path_fold(arena, path_join(arena, world->site ? world->site : file->target->root,
+                                             folder)));
     return places;
 }
 
 static void add_path(struct requests *self, const struct assignment *request)
 {
-    struct scene *scene = self->scene;
-    const char *why_unused = "no ELF file matches";
-    LIST_EACH (item, &self->files) {
-        struct object *file = *item;
-        if (!is_named_by(scene, file, request->left))
+    const struct world *world = self->model->world;
+    bool matches = false;
+    bool is_used = false;
+    LIST_EACH (file, &self->files) {
+        if (!is_named_by(world, *file, request->left))
             continue;
-        struct strings places = places_of(scene, file, request->right);
+        matches = true;
+        struct strings places = places_of(self->model, *file, request->right);
         LIST_EACH (place, &places) {
-            const char *entry = entry_between(scene, file->folder, *place);
-            if (entry) {
-                edit_add_entry(self->loader, self->rules, file, entry);
-                LIST_PUSH(scene->arena, &file->linkage.asked_for, entry);
-                why_unused = NULL;
-            } else if (why_unused) {
-                why_unused = "the way there has a ':' or a '$'";
-            }
+            const char *entry = entry_between(world, (*file)->folder, *place);
+            if (entry)
+                editor_add_asked_entry(self->editor, *file, entry);
+            is_used |= entry != NULL;
         }
     }
-    if (why_unused)
-        report_unused(self, "--add-path", request, why_unused);
+    if (!is_used)
+        report_unused(self, matches ? FINDING_PATH_IS_UNUSABLE : FINDING_PATH_MATCHES_NO_FILE,
+                      request);
 }
 
-static bool wants(struct loader *loader, struct object *file, const char *name)
+static bool wants(struct model *model, const struct file *file, const char *name)
 {
-    LIST_EACH (opening, openings_of(loader, file))
-        if (strings_contain(&opening->names, name))
+    const struct dlopen_calls *calls = dlopen_calls_of(model, file);
+    LIST_EACH (call, calls)
+        if (strings_contain(&call->names, name))
             return true;
-    return strings_contain(&file->binary->facts.needed, name);
+    return strings_contain(&file->facts.needed, name);
 }
 
-/* The file that TARGET names, preferring one that may be changed. */
-static struct object *find_alias_target(struct requests *self, const char *target)
+/* An alias to the file that TARGET names, preferring one that may be changed; or else to the
+ * host's. */
+static struct provider named_provider(struct model *model, const char *target)
 {
-    struct object *found = NULL;
-    struct objects namesakes = scene_named(self->scene, path_name(target));
-    LIST_EACH (object, &namesakes)
-        if (text_ends((*object)->path, path_join(self->scene->arena, "/", target))
+    const struct file *found = NULL;
+    for (struct file_cursor it = view_files(&model->view, BY_NAME, path_name(target));
+         file_cursor_next(&it);)
+        if (text_ends(it.file->path, path_join(model->arena, "/", target))
             && (!found
-                || (!scene_judges(self->scene, found) && scene_judges(self->scene, *object))))
-            found = *object;
-    return found;
+                || (!world_judges(model->world, found) && world_judges(model->world, it.file))))
+            found = it.file;
+    struct provider provider = {.kind = PROVIDER_ALIAS, .host_name = path_name(target)};
+    if (found)
+        LIST_PUSH(model->arena, &provider.files, found);
+    return provider;
 }
 
-static struct supply supply_of(struct requests *self, struct object *file, const char *target)
+static struct provider provider_for(struct model *model, const struct file *file,
+                                    const char *target)
 {
-    struct supply supply = {0};
+    struct provider provider = {0};
     if (!strchr(target, '/'))
-        supply = supply_find_file(self->loader, file, target);
-    if (supply.kind != SUPPLY_FILE) {
-        supply = (struct supply){.host_name = path_name(target)};
-        struct object *real = find_alias_target(self, target);
-        if (real)
-            LIST_PUSH(self->scene->arena, &supply.providers, real);
-    }
-    supply.kind = SUPPLY_ALIAS;
-    return supply;
+        provider = provider_find_file(model, file, target);
+    if (provider.kind != PROVIDER_FILE)
+        return named_provider(model, target);
+    provider.kind = PROVIDER_ALIAS;
+    return provider;
 }
 
 static void add_alias(struct requests *self, const struct assignment *request)
@@ -139,43 +161,40 @@ static void add_alias(struct requests *self, const struct assignment *request)
     const char *name = request->left;
     bool is_wanted = false;
     LIST_EACH (file, &self->files) {
-        if (!wants(self->loader, *file, name))
+        if (!wants(self->model, *file, name))
             continue;
         is_wanted = true;
-        struct remedy remedy = {
-            .file = *file, .name = name, .supply = supply_of(self, *file, request->right)};
-        edit_apply_remedy(self->loader, self->rules, &remedy);
+        editor_apply_remedy(
+            self->editor,
+            &(struct remedy){.file = *file,
+                             .name = name,
+                             .provider = provider_for(self->model, *file, request->right)});
     }
     if (is_wanted)
         return;
+
     /* Whoever opens it is unknown, so the best place is where the real library is found. */
-    struct object *real = find_alias_target(self, request->right);
-    struct supply supply = {.kind = SUPPLY_ALIAS, .providers = {&real, 1, 1}};
-    if (!real || !rules_allow_change(self->rules, self->scene, real))
-        report_unused(self, "--alias", request, "no file wants the name, and none is the target");
-    else if (!alias_add_beside(self->scene, name, &supply))
-        report_unused(self, "--alias", request, "another file has that name");
+    struct provider provider = named_provider(self->model, request->right);
+    if (provider.files.count == 0 || !model_may_change(self->model, provider.files.items[0]))
+        report_unused(self, FINDING_ALIAS_IS_UNWANTED, request);
+    else if (!alias_add_beside(self->editor, name, &provider))
+        report_unused(self, FINDING_ALIAS_NAME_IS_TAKEN, request);
 }
 
-bool requests_apply(struct loader *loader, const struct rules *rules, struct findings *findings)
+void requests_apply(struct editor *editor, struct findings *findings)
 {
-    struct scene *scene = loader->scene;
-    struct requests self = {.loader = loader, .scene = scene, .rules = rules, .findings = findings};
-    size_t count = scene->objects.count;
-    LIST_EACH (object, &scene->objects)
-        if (!(*object)->link_to && !(*object)->binary->is_forwarder
-            && rules_allow_change(rules, scene, *object))
-            LIST_PUSH(scene->arena, &self.files, *object);
+    struct model *model = editor->model;
+    struct requests self = {.editor = editor, .model = model, .findings = findings};
+    for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);)
+        if (!it.file->link_to && !it.file->is_alias && model_may_change(model, it.file))
+            LIST_PUSH(model->arena, &self.files, it.file);
 
+    report_idle_options(&self);
     LIST_EACH (file, &self.files)
         drop_and_convert(&self, *file);
-    LIST_EACH (request, &rules->added_paths)
+    LIST_EACH (request, &model->rules->added_paths)
         add_path(&self, request);
-    LIST_EACH (request, &rules->aliases)
+    LIST_EACH (request, &model->rules->aliases)
         add_alias(&self, request);
-
-    bool changed = scene->objects.count > count;
-    LIST_EACH (file, &self.files)
-        changed |= object_is_edited(*file);
-    return changed;
+    editor_choose_tags(editor);
 }

@@ -1,11 +1,11 @@
-/* The edits that the user asks for by option, whatever the diagnosis says. */
+/* The edits that the user asks for by option, whatever the check says. */
 #ifndef WHEELFIX_PLAN_REQUESTS_H
 #define WHEELFIX_PLAN_REQUESTS_H
 
-#include "patcher/diagnosis/diagnosis.h"
+#include "patcher/plan/editor.h"
 
-/* Applies --drop-path, --path-tag, --add-path, --alias and --clear-execstack to the scene, and
- * returns whether it changed. An --add-path or --alias that fits nothing goes into `findings`. */
-bool requests_apply(struct loader *loader, const struct rules *rules, struct findings *findings);
+/* Adds the edits of --drop-path, --path-tag, --add-path, --alias and --clear-execstack to the plan.
+ * An --add-path or --alias that fits nothing goes into `findings`. */
+void requests_apply(struct editor *editor, struct findings *findings);
 
 #endif

@@ -1,147 +1,162 @@
 #include "patcher/report/findings_text.h"
 
 #include "patcher/base/text.h"
+#include "patcher/report/message.h"
 
 enum { MOST_LIBRARIES = 12, MOST_PLACES = 2 };
 
+/* Strings in the order of first adding. */
+struct string_set {
+    struct strings list;
+    struct map members;
+};
+
 struct group {
-    const struct finding *first;
-    struct strings libraries, files, places, owners;
-    struct strings graver; /* the libraries that are as severe as the first */
+    const struct message *first;
+    struct string_set libraries, files, places, owners;
+    struct string_set graver; /* the libraries that are as severe as the first */
+    const char *fix;          /* without the commands that another group prints */
 };
 
 struct groups {
-    LIST_OF(struct group);
+    LIST_OF(struct group *);
+    struct map by_key;
 };
 
-typedef bool kinship(const struct finding *a, const struct finding *b);
+/* Equal for the messages that are told together. */
+typedef const char *group_key(const struct message *message, struct arena *arena);
 
-static bool share_cause(const struct finding *a, const struct finding *b)
+static const char *cause_key(const struct message *message, struct arena *arena)
 {
-    return a->code == b->code && text_equal(a->cause, b->cause);
+    return arena_printf(arena, "%d %s", finding_code(message->finding), message->words.cause);
 }
 
-static const char *first_owner(const struct finding *finding)
+static const char *cause_and_fix_key(const struct message *message, struct arena *arena)
 {
-    return finding->owners.count ? finding->owners.items[0] : NULL;
-}
-
-static bool share_cause_and_fix(const struct finding *a, const struct finding *b)
-{
+    const struct finding *finding = message->finding;
+    const char *key =
+        arena_printf(arena, "%s\n%s", cause_key(message, arena), message->fix ? message->fix : "");
     /* A warning joins an error when one command cures both. */
-    bool is_one_cure = a->code != CODE_MISSING_LIBRARY
-                    || (a->severity == b->severity && text_equal(first_owner(a), first_owner(b)));
-    return share_cause(a, b) && text_equal(a->fix, b->fix) && is_one_cure
-        && (a->severity == SEVERITY_NOTE) == (b->severity == SEVERITY_NOTE);
+    if (finding_code(finding) != CODE_MISSING_LIBRARY)
+        return arena_printf(arena, "%d %s", finding->severity == SEVERITY_NOTE, key);
+    return arena_printf(arena, "%d %s\n%s", finding->severity, key,
+                        message->owners.count ? message->owners.items[0] : "");
 }
 
-static bool share_code(const struct finding *a, const struct finding *b)
+static const char *code_key(const struct message *message, struct arena *arena)
 {
-    return a->code == b->code && a->severity == b->severity;
+    return arena_printf(arena, "%d %d", finding_code(message->finding), message->finding->severity);
 }
 
-static void add_each_once(struct arena *arena, struct strings *to, const struct strings *from)
+static void add_each_once(struct arena *arena, struct string_set *to, const struct string_set *from)
 {
-    bool was_empty = to->count == 0;
-    LIST_EACH (item, from)
-        if (was_empty || !strings_contain(to, *item))
-            LIST_PUSH(arena, to, *item);
+    LIST_EACH (item, &from->list)
+        if (*item && map_add(arena, &to->members, *item))
+            LIST_PUSH(arena, &to->list, *item);
 }
 
-static void join(struct groups *groups, const struct group *newcomer, kinship *related,
+static void join(struct groups *groups, const struct group *newcomer, group_key *key,
                  struct arena *arena)
 {
-    size_t at = 0;
-    while (at < groups->count && !related(groups->items[at].first, newcomer->first))
-        at++;
-    if (at == groups->count)
-        LIST_PUSH(arena, groups, (struct group){.first = newcomer->first});
-    struct group *group = &groups->items[at];
+    struct group *group =
+        map_ensure(arena, &groups->by_key, key(newcomer->first, arena), sizeof *group);
+    if (!group->first) {
+        group->first = newcomer->first;
+        LIST_PUSH(arena, groups, group);
+    }
     add_each_once(arena, &group->libraries, &newcomer->libraries);
-    if (newcomer->first->severity == group->first->severity)
+    if (newcomer->first->finding->severity == group->first->finding->severity)
         add_each_once(arena, &group->graver, &newcomer->libraries);
     add_each_once(arena, &group->files, &newcomer->files);
     add_each_once(arena, &group->places, &newcomer->places);
     add_each_once(arena, &group->owners, &newcomer->owners);
 }
 
-static struct groups group_findings(const struct findings *findings, bool fixed, kinship *related,
-                                    struct arena *arena)
+static struct groups group_findings(const struct printer *printer, const struct findings *findings,
+                                    bool fixed, group_key *key)
 {
+    struct messages messages = messages_of(findings, printer->arguments, printer->arena);
     struct groups groups = {0};
-    LIST_EACH (item, findings) {
-        struct finding *finding = *item;
-        struct group alone = {.first = finding,
-                              .libraries = {&finding->library, finding->library != NULL, 1},
-                              .files = finding->files,
-                              .places = {&finding->found, finding->found != NULL, 1},
-                              .owners = finding->owners};
-        if (finding->fixed == fixed)
-            join(&groups, &alone, related, arena);
+    LIST_EACH (message, &messages) {
+        const char *library = message->finding->library;
+        struct group alone = {.first = message,
+                              .libraries.list = {&library, 1, 1},
+                              .files.list = message->files,
+                              .places.list = {&message->words.found, 1, 1},
+                              .owners.list = message->owners};
+        if (message->finding->fixed == fixed)
+            join(&groups, &alone, key, printer->arena);
     }
     return groups;
 }
 
-static void print_headline(const struct printer *printer, const struct finding *finding,
+static void print_headline(const struct printer *printer, const struct message *message,
                            const char *subject, const char *aside)
 {
     static const enum tint tints[] = {TINT_NOTE, TINT_WARNING, TINT_ERROR};
     struct arena *arena = printer->arena;
-    print_text(printer, tints[finding->severity],
-               arena_printf(arena, "%s: ", severity_word(finding->severity)));
+    print_text(printer, tints[message->finding->severity],
+               arena_printf(arena, "%s: ", severity_word(message->finding->severity)));
     if (subject)
         print_text(printer, TINT_STRONG, arena_printf(arena, "%s: ", subject));
-    print_text(
-        printer, TINT_NONE,
-        arena_printf(arena, "%s%s [%s]", finding->cause, aside, finding_code_word(finding->code)));
+    print_text(printer, TINT_NONE,
+               arena_printf(arena, "%s%s [%s]", message->words.cause, aside,
+                            finding_code_word(finding_code(message->finding))));
     print_end(printer);
 }
 
 static size_t lines_in_full(const struct group *group)
 {
-    return 1U + (group->graver.count > 1) + (group->libraries.count > group->graver.count)
-         + (group->first->caveat != NULL) + (group->files.count > 0)
-         + MIN_OF(group->places.count, (size_t)MOST_PLACES) + (group->first->fix != NULL);
+    return 1U + (group->graver.list.count > 1)
+         + (group->libraries.list.count > group->graver.list.count)
+         + (group->first->words.caveat != NULL) + (group->files.list.count > 0)
+         + MIN_OF(group->places.list.count, (size_t)MOST_PLACES) + (group->first->fix != NULL)
+         + (group->first->words.reason != NULL);
 }
 
 static void print_in_full(const struct printer *printer, const struct group *group)
 {
     static const char *const relations[] = {"in", "needed by", "opened by"};
-    const struct finding *first = group->first;
-    print_headline(printer, first, first->library, "");
-    if (group->graver.count > 1) {
-        struct strings others = {group->graver.items + 1, group->graver.count - 1, 0};
+    const struct message *first = group->first;
+    print_headline(printer, first, first->finding->library, "");
+    if (group->graver.list.count > 1) {
+        struct strings others = {group->graver.list.items + 1, group->graver.list.count - 1, 0};
         print_row(printer, "likewise", printer_list(printer, &others, MOST_LIBRARIES));
     }
-    struct strings lesser = strings_without(printer->arena, &group->libraries, &group->graver);
+    struct strings lesser =
+        strings_without(printer->arena, &group->libraries.list, &group->graver.list);
     if (lesser.count)
         print_row(printer, "warnings",
                   arena_printf(printer->arena, "the same for %s",
                                printer_list(printer, &lesser, MOST_LIBRARIES)));
-    if (group->files.count)
-        print_row(printer, relations[first->relation], printer_list(printer, &group->files, 2));
-    for (size_t i = 0; i < group->places.count; i++)
+    if (group->files.list.count)
+        print_row(printer, relations[first->finding->relation],
+                  printer_list(printer, &group->files.list, 2));
+    for (size_t i = 0; i < group->places.list.count; i++)
         if (i < MOST_PLACES || printer->verbosity == VERBOSITY_FULL)
-            print_row(printer, i ? "" : "found", group->places.items[i]);
-    if (first->fix)
-        print_row(printer, "fix", first->fix);
-    if (first->caveat)
-        print_row(printer, "beware", first->caveat);
+            print_row(printer, i ? "" : "found", group->places.list.items[i]);
+    if (first->words.reason)
+        print_row(printer, "why", first->words.reason);
+    if (group->fix)
+        print_row(printer, "fix", group->fix);
+    if (first->words.caveat)
+        print_row(printer, "beware", first->words.caveat);
 }
 
 static void print_in_brief(const struct printer *printer, const struct group *group)
 {
     const char *aside = "";
-    if (group->files.count == 1)
-        aside = arena_printf(printer->arena, " (%s)", group->files.items[0]);
-    else if (group->files.count)
-        aside = arena_printf(printer->arena, " (%zu files%s%s)", group->files.count,
-                             group->owners.count ? " of " : "",
-                             printer_list(printer, &group->owners, 3));
+    if (group->files.list.count == 1)
+        aside = arena_printf(printer->arena, " (%s)", group->files.list.items[0]);
+    else if (group->files.list.count)
+        aside = arena_printf(printer->arena, " (%zu files%s%s)", group->files.list.count,
+                             group->owners.list.count ? " of " : "",
+                             printer_list(printer, &group->owners.list, 3));
     else if (group->first->fix)
         aside = arena_printf(printer->arena, "; %s", group->first->fix);
     print_headline(printer, group->first,
-                   group->libraries.count ? printer_list(printer, &group->libraries, 2) : NULL,
+                   group->libraries.list.count ? printer_list(printer, &group->libraries.list, 2)
+                                               : NULL,
                    aside);
 }
 
@@ -149,7 +164,7 @@ static struct groups condense(const struct groups *groups, size_t from, struct a
 {
     struct groups brief = {0};
     for (size_t i = from; i < groups->count; i++)
-        join(&brief, &groups->items[i], share_code, arena);
+        join(&brief, groups->items[i], code_key, arena);
     return brief;
 }
 
@@ -159,45 +174,127 @@ static size_t lines_to_reserve(const struct groups *groups, size_t from)
     bool seen[CODE_COUNT] = {false};
     size_t lines = 0;
     for (size_t i = from; i < groups->count; i++) {
-        const struct finding *first = groups->items[i].first;
-        lines += first->severity != SEVERITY_NOTE && !seen[first->code];
-        seen[first->code] = true;
+        const struct finding *first = groups->items[i]->first->finding;
+        lines += first->severity != SEVERITY_NOTE && !seen[finding_code(first)];
+        seen[finding_code(first)] = true;
     }
     return lines;
+}
+
+static bool replaces_what_fails(const struct group *group)
+{
+    const struct finding *finding = group->first->finding;
+    enum cure_kind kind = finding->cure.kind;
+    return finding->severity == SEVERITY_ERROR
+        && (kind == CURE_REINSTALL || kind == CURE_REINSTALL_BUILD || kind == CURE_CHANGE_RELEASE
+            || kind == CURE_MATCH_RELEASE || finding->kind == FINDING_FRAMEWORK_WITHOUT_STACK);
+}
+
+/* Other errors often follow from a wrong release, and replacing it would take back a repair. */
+static struct groups replacements_first(const struct groups *groups, struct arena *arena)
+{
+    struct groups ordered = {0};
+    for (int first = 1; first >= 0; first--)
+        LIST_EACH (group, groups)
+            if (replaces_what_fails(*group) == first)
+                LIST_PUSH(arena, &ordered, *group);
+    return ordered;
+}
+
+/* Decides which group prints each command. */
+struct schedule {
+    struct map printers;          /* from a command's line to that group */
+    const struct group *repairer; /* the last that repairs a wheel with options */
+};
+
+/* A command belongs to the first group that has it, but a repair moves down after each install
+ * that needs it. */
+static void schedule_group(struct schedule *schedule, const struct group *group,
+                           struct arena *arena)
+{
+    bool installs = false;
+    LIST_EACH (command, &group->first->words.commands) {
+        const char *line = command_line(command, arena);
+        bool is_new = !map_get(&schedule->printers, line);
+        if (command->purpose == PURPOSE_INSTALL) {
+            installs |= is_new;
+            if (is_new)
+                map_put(arena, &schedule->printers, line, group);
+        } else if (installs || is_new) {
+            /* A plain repair of a wheel would take back what the options did. */
+            bool is_covered = !installs && command->purpose == PURPOSE_REPAIR && schedule->repairer;
+            map_put(arena, &schedule->printers, line, is_covered ? schedule->repairer : group);
+        }
+        if (command->purpose == PURPOSE_REPAIR_WITH_OPTIONS && group->first->finding->world->wheel)
+            schedule->repairer = group;
+    }
+}
+
+/* Each command is printed once, so that from top to bottom they are in the order to run them. */
+static void share_out_commands(const struct groups *groups, size_t count, struct arena *arena)
+{
+    struct schedule schedule = {0};
+    struct id_map passed = {0};
+    for (size_t i = 0; i < count; i++)
+        schedule_group(&schedule, groups->items[i], arena);
+    for (size_t i = 0; i < count; i++) {
+        struct group *group = groups->items[i];
+        const struct wording *words = &group->first->words;
+        struct shell_commands own = {0};
+        const struct group *other = NULL;
+        LIST_EACH (command, &words->commands) {
+            const struct group *printer = map_get(&schedule.printers, command_line(command, arena));
+            if (printer == group)
+                LIST_PUSH(arena, &own, *command);
+            else
+                other = other ? other : printer;
+        }
+        group->fix = commands_line(words->fix, &own, arena);
+        if (other && own.count == 0)
+            group->fix = id_map_get(&passed, ID(other))
+                           ? "the command above cures this too"
+                           : "the wheelfix command below cures this too";
+        id_map_add(arena, &passed, ID(group));
+    }
 }
 
 bool findings_print_open(const struct printer *printer, const struct findings *findings,
                          size_t lines)
 {
-    struct groups groups = group_findings(findings, false, share_cause_and_fix, printer->arena);
+    struct groups groups = group_findings(printer, findings, false, cause_and_fix_key);
+    groups = replacements_first(&groups, printer->arena);
     size_t used = 0;
     size_t next = 0;
     for (; next < groups.count; next++) {
-        const struct group *group = &groups.items[next];
-        enum severity severity = group->first->severity;
+        const struct group *group = groups.items[next];
+        enum severity severity = group->first->finding->severity;
         bool fits = severity == SEVERITY_WARNING && printer->verbosity == VERBOSITY_NORMAL
                  && used + lines_in_full(group) + lines_to_reserve(&groups, next + 1) <= lines;
         bool fails =
             severity == SEVERITY_ERROR || (printer->strict && severity == SEVERITY_WARNING);
         if (!fails && printer->verbosity != VERBOSITY_FULL && !fits)
             break;
-        print_in_full(printer, group);
         used += lines_in_full(group);
     }
+    share_out_commands(&groups, next, printer->arena);
+    for (size_t i = 0; i < next; i++)
+        print_in_full(printer, groups.items[i]);
     struct groups brief = condense(&groups, next, printer->arena);
     LIST_EACH (group, &brief)
         if (printer->verbosity == VERBOSITY_NORMAL && used++ < lines)
-            print_in_brief(printer, group);
+            print_in_brief(printer, *group);
     return next < groups.count;
 }
 
 void findings_print_fixed(const struct printer *printer, const struct findings *findings,
                           const char *label)
 {
-    struct groups groups = group_findings(findings, true, share_cause, printer->arena);
-    LIST_EACH (group, &groups) {
-        const char *cause = group->first->cause;
-        const struct strings *subjects = group->libraries.count ? &group->libraries : &group->files;
+    struct groups groups = group_findings(printer, findings, true, cause_key);
+    LIST_EACH (item, &groups) {
+        const struct group *group = *item;
+        const char *cause = group->first->words.cause;
+        const struct strings *subjects =
+            group->libraries.list.count ? &group->libraries.list : &group->files.list;
         if (subjects->count)
             cause =
                 arena_printf(printer->arena, "%s: %s", printer_list(printer, subjects, 3), cause);

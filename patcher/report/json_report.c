@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "patcher/report/escape.h"
+#include "patcher/report/message.h"
 
 enum { SCHEMA = 1 };
 
@@ -36,41 +37,64 @@ static void set(json_t *object, const char *key, json_t *value)
         memory_exhausted();
 }
 
-static json_t *describe_finding(const struct finding *finding)
+static json_t *describe_commands(const struct shell_commands *commands)
 {
+    json_t *lists = json_array();
+    LIST_EACH (command, commands) {
+        json_t *words = json_array();
+        LIST_EACH (word, &command->words)
+            append(words, text(*word));
+        append(lists, words);
+    }
+    return lists;
+}
+
+static json_t *describe_finding(const struct message *told)
+{
+    const struct finding *finding = told->finding;
+    const struct wording *words = &told->words;
     struct buffer message = {0};
     if (finding->library)
         buffer_printf(&message, "%s: ", finding->library);
-    buffer_append_string(&message, finding->cause);
-    if (finding->found)
-        buffer_printf(&message, " (%s)", finding->found);
-    if (finding->caveat)
-        buffer_printf(&message, "; %s", finding->caveat);
+    buffer_append_string(&message, words->cause);
+    if (words->found)
+        buffer_printf(&message, " (%s)", words->found);
+    if (words->reason)
+        buffer_printf(&message, "; %s", words->reason);
+    if (words->caveat)
+        buffer_printf(&message, "; %s", words->caveat);
     json_t *files = json_array();
-    LIST_EACH (file, &finding->files)
+    LIST_EACH (file, &told->files)
         append(files, text(*file));
 
     json_t *object = json_object();
-    set(object, "code", text(finding_code_word(finding->code)));
+    set(object, "code", text(finding_code_word(finding_code(finding))));
     set(object, "severity", text(severity_word(finding->severity)));
     set(object, "library", text(finding->library ? finding->library : ""));
     set(object, "files", files);
     set(object, "message", text(buffer_text(&message)));
-    set(object, "fix", text(finding->fix ? finding->fix : ""));
+    set(object, "fix", text(told->fix ? told->fix : ""));
+    set(object, "commands", describe_commands(&words->commands));
     set(object, "fixed", json_boolean(finding->fixed));
+    if (finding->all_bytes)
+        set(object, "bytes", json_integer((json_int_t)finding->bytes));
     buffer_release(&message);
     return object;
 }
 
 static json_t *describe_change(const struct change *change)
 {
-    static const char *const kinds[] = {"search-path", "alias", "purelib", "execstack", "record"};
+    static const char *const kinds[] = {"search-path", "alias",       "purelib", "execstack",
+                                        "record",      "requirement", "bundled", "needed",
+                                        "stripped",    "tag",         "sbom"};
     static const char *const tags[] = {NULL, "rpath", "runpath"};
     json_t *object = json_object();
     set(object, "kind", text(kinds[change->kind]));
     set(object, "file", text(change->file));
     set(object, "old", text(change->old));
     set(object, "new", text(change->new));
+    if (change->kind == CHANGE_BUNDLED)
+        set(object, "size", json_integer((json_int_t)change->size));
     if (change->old_tag || change->new_tag) {
         set(object, "old_tag", text(tags[change->old_tag]));
         set(object, "tag", text(tags[change->new_tag]));
@@ -97,21 +121,45 @@ static json_t *describe_tree(const struct outcome *outcome)
         set(row, "name", text(branch->name));
         set(row, "path", text(branch->path));
         set(row, "via", text(via));
-        set(row, "opened", json_boolean(branch->opened));
+        set(row, "opened", json_boolean(branch->kind == DEPENDENCY_DLOPEN));
+        if (branch->kind == DEPENDENCY_FILTER || branch->kind == DEPENDENCY_AUXILIARY)
+            set(row, "filter", text(branch->kind == DEPENDENCY_FILTER ? "standard" : "auxiliary"));
         append(rows, row);
     }
     arena_release(&scratch);
     return rows;
 }
 
-static json_t *describe_target(const struct outcome *outcome, bool with_tree, bool dry_run)
+static json_t *describe_left_out(const struct bundle *bundle)
+{
+    static const char *const reasons[] = {[SUPPLY_TAG] = "tag",
+                                          [SUPPLY_DRIVER] = "driver",
+                                          [SUPPLY_PYTHON] = "python",
+                                          [SUPPLY_WHEEL] = "wheel",
+                                          [SUPPLY_EXCLUDED] = "excluded"};
+    json_t *rows = json_array();
+    LIST_EACH (left, &bundle->left_out) {
+        json_t *row = json_object();
+        set(row, "library", text(left->name));
+        set(row, "reason", text(reasons[left->why]));
+        set(row, "distribution", text(left->distribution));
+        append(rows, row);
+    }
+    return rows;
+}
+
+static json_t *describe_target(const struct outcome *outcome, const struct strings *arguments,
+                               bool with_tree, bool dry_run)
 {
     static const char *const types[] = {"wheel", "site", "folder", "file"};
     static const char *const statuses[] = {"unchanged", "repaired",      "would-repair",
                                            "restored",  "would-restore", "failed"};
     json_t *findings = json_array();
-    LIST_EACH (finding, &outcome->findings)
-        append(findings, describe_finding(*finding));
+    struct arena scratch = {0};
+    struct messages messages = messages_of(&outcome->findings, arguments, &scratch);
+    LIST_EACH (message, &messages)
+        append(findings, describe_finding(message));
+    arena_release(&scratch);
     json_t *changes = json_array();
     LIST_EACH (change, &outcome->changes)
         append(changes, describe_change(change));
@@ -124,16 +172,21 @@ static json_t *describe_target(const struct outcome *outcome, bool with_tree, bo
     set(object, "error", text(outcome->error));
     set(object, "findings", findings);
     set(object, "changes", changes);
+    if (outcome->target->type == TARGET_WHEEL)
+        set(object, "best_tag", text(outcome->best_tag));
+    if (outcome->bundle)
+        set(object, "left_out", describe_left_out(outcome->bundle));
     if (with_tree)
         set(object, "resolved", describe_tree(outcome));
     return object;
 }
 
-void report_as_json(FILE *stream, const struct outcomes *outcomes, bool with_tree, bool dry_run)
+void report_as_json(FILE *stream, const struct outcomes *outcomes, const struct strings *arguments,
+                    bool with_tree, bool dry_run)
 {
     json_t *targets = json_array();
     LIST_EACH (outcome, outcomes)
-        append(targets, describe_target(outcome, with_tree, dry_run));
+        append(targets, describe_target(outcome, arguments, with_tree, dry_run));
     json_t *document = json_object();
     set(document, "schema", json_integer(SCHEMA));
     set(document, "version", text(WHEELFIX_VERSION));

@@ -6,7 +6,9 @@
 
 #include "patcher/report/outcome.h"
 
-/* One document, valid whatever bytes the names hold. */
-void report_as_json(FILE *stream, const struct outcomes *outcomes, bool with_tree, bool dry_run);
+/* One document, valid whatever bytes the names hold. A printed wheelfix command repeats
+ * `arguments`. */
+void report_as_json(FILE *stream, const struct outcomes *outcomes, const struct strings *arguments,
+                    bool with_tree, bool dry_run);
 
 #endif

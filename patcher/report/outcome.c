@@ -3,21 +3,48 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 
+/* The finding, as it reads for a target that holds some of its files but does not list them. */
+static struct finding seen_from(const struct target *target, struct finding finding,
+                                struct arena *arena)
+{
+    struct subjects all = finding.subjects;
+    bool covers_root = finding.root && target_covers(target, finding.root);
+    finding.target = target;
+    finding.subjects = (struct subjects){0};
+    LIST_EACH (subject, &all) {
+        if (subject->file && target_covers(target, subject->file))
+            LIST_PUSH(arena, &finding.subjects,
+                      (struct subject){subject->file, path_relative(arena, target->root,
+                                                                    subject->file->disk_path)});
+        else if (subject->file && covers_root)
+            finding_add_file(&finding, subject->file, arena);
+    }
+    return finding;
+}
+
 void outcome_take_findings(struct outcome *outcome, const struct findings *findings,
                            struct arena *arena)
 {
-    LIST_EACH (finding, findings)
-        if ((*finding)->target == outcome->target)
-            findings_add(&outcome->findings, *finding, arena);
+    const struct target *target = outcome->target;
+    LIST_EACH (item, findings) {
+        if ((*item)->target == target) {
+            findings_add(&outcome->findings, *item, arena);
+        } else if (target->files_in_others && !(*item)->fixed) {
+            struct finding finding = seen_from(target, **item, arena);
+            if (finding.subjects.count)
+                findings_add(&outcome->findings, &finding, arena);
+        }
+    }
     findings_sort(&outcome->findings, arena);
 }
 
-static struct change path_change(const struct object *object, struct arena *arena)
+static struct change path_change(const struct view *view, const struct file *file)
 {
-    const struct linkage *old = &object->original;
-    const struct linkage *new = &object->linkage;
+    struct arena *arena = view->arena;
+    const struct search_path *old = &file->search_path;
+    const struct search_path *new = view_search_path(view, file);
     return (struct change){.kind = CHANGE_SEARCH_PATH,
-                           .file = object->binary->name,
+                           .file = file->listed_name,
                            .old = old->tag ? strings_join(arena, &old->entries, ":") : NULL,
                            .new = strings_join(arena, &new->entries, ":"),
                            .old_tag = old->tag,
@@ -33,28 +60,56 @@ static void add_change(struct outcome *outcome, enum change_kind kind, const cha
               (struct change){.kind = kind, .file = file, .old = old, .new = new});
 }
 
-void outcome_take_changes(struct outcome *outcome, const struct scene *scene,
-                          const struct products *products)
+static const char *stands_for(const struct file *alias)
 {
-    struct arena *arena = scene->arena;
+    return alias ? alias->facts.needed.items[0] : NULL;
+}
+
+static void take_release_edit(struct outcome *outcome, const struct edit *edit, struct arena *arena)
+{
+    const struct wheel *wheel = &outcome->target->wheel;
+    if (edit->kind == EDIT_RENAME_NEED && !edit->file->is_bundled)
+        add_change(outcome, CHANGE_NEEDED, edit->file->listed_name, edit->text, edit->value, arena);
+    else if (edit->kind == EDIT_STRIP)
+        add_change(outcome, CHANGE_STRIPPED, edit->file->listed_name, NULL, "stripped", arena);
+    else if (edit->kind == EDIT_ADD_DOCUMENT)
+        add_change(outcome, CHANGE_SBOM, edit->text, NULL, "added", arena);
+    else if (edit->kind == EDIT_ADD_REQUIREMENT)
+        add_change(outcome, CHANGE_REQUIREMENT, path_join(arena, wheel->dist_info, "METADATA"),
+                   NULL, edit->text, arena);
+    else if (edit->kind == EDIT_RETAG)
+        add_change(outcome, CHANGE_TAG, path_join(arena, wheel->dist_info, "WHEEL"),
+                   strings_join(arena, &wheel->name.platforms, "."), edit->text, arena);
+}
+
+void outcome_take_changes(struct outcome *outcome, const struct products *products)
+{
+    const struct view *view = products->view;
+    struct arena *arena = view->arena;
     LIST_EACH (product, products) {
-        const struct object *object = product->object;
-        const struct binary *binary = object->binary;
-        if (binary->target != outcome->target)
+        const struct file *file = product->file;
+        if (file->target != outcome->target)
             continue;
-        if (object->origin == ORIGIN_ALIAS)
-            add_change(outcome, CHANGE_ALIAS, binary->name, NULL, binary->facts.needed.items[0],
+        if (product->kind == PRODUCT_NEW_FILE)
+            add_change(outcome, CHANGE_ALIAS, file->listed_name, stands_for(product->replaced),
+                       stands_for(file), arena);
+        else if (product->kind == PRODUCT_REMOVAL)
+            add_change(outcome, CHANGE_ALIAS, file->listed_name, stands_for(file), "removed",
                        arena);
-        else if (object_path_is_edited(object))
-            LIST_PUSH(arena, &outcome->changes, path_change(object, arena));
-        if (object->linkage.stack_cleared)
-            add_change(outcome, CHANGE_EXECSTACK, binary->name, "executable", "not executable",
+        else if (file->is_bundled)
+            LIST_PUSH(arena, &outcome->changes,
+                      (struct change){CHANGE_BUNDLED, file->listed_name, file->disk_path,
+                                      file->name, .size = file->facts.size});
+        else if (view_edits_search_path(view, file))
+            LIST_PUSH(arena, &outcome->changes, path_change(view, file));
+        if (view_clears_stack(view, file))
+            add_change(outcome, CHANGE_EXECSTACK, file->listed_name, "executable", "not executable",
                        arena);
     }
-    if (!scene->wheel)
-        return;
-    const struct wheel *wheel = &scene->wheel->wheel;
-    if (scene->made_platlib)
+    LIST_EACH (edit, &view->plan)
+        take_release_edit(outcome, edit, arena);
+    const struct wheel *wheel = &outcome->target->wheel;
+    if (view->index.made_platlib)
         add_change(outcome, CHANGE_PURELIB, path_join(arena, wheel->dist_info, "WHEEL"), "true",
                    "false", arena);
     if (wheel->stale_rows.count || wheel->needs_repacking)
@@ -62,53 +117,52 @@ void outcome_take_changes(struct outcome *outcome, const struct scene *scene,
                    "rewritten", arena);
 }
 
-static const char *shown_path(const struct scene *scene, const struct object *object)
+static const char *shown_path(const struct world *world, const struct file *file)
 {
-    if (!scene->wheel || !path_inside(scene->prefix, object->path))
-        return arena_string(scene->arena, object->path);
-    return path_relative(scene->arena, scene->site, object->path);
+    bool is_imagined = world->site && path_inside(world->prefix, file->path);
+    return is_imagined ? path_relative(world->arena, world->site, file->path) : file->path;
 }
 
-static const char *shown_name(const struct outcome *outcome, const struct scene *scene,
-                              const struct object *object)
+static const char *shown_name(const struct outcome *outcome, const struct world *world,
+                              const struct file *file)
 {
-    return object->binary->target == outcome->target ? object->binary->name
-                                                     : shown_path(scene, object);
+    if (file->owner && file->target == outcome->target)
+        return file->listed_name;
+    return file->owner && target_covers(outcome->target, file)
+             ? path_relative(world->arena, outcome->target->root, file->disk_path)
+             : shown_path(world, file);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each library is entered once, from the link that loaded it */
-static void add_branches(struct outcome *outcome, const struct scene *scene,
-                         const struct process *process, const struct loaded *requester,
-                         unsigned depth)
+/* NOLINTNEXTLINE(misc-no-recursion): each library is entered once, from the file that loaded it */
+static void add_branches(struct outcome *outcome, const struct world *world,
+                         const struct load *load, const struct loaded *requester, unsigned depth)
 {
-    LIST_EACH (link, &process->links) {
-        if (link->requester != requester)
+    LIST_EACH (dependency, &load->dependencies) {
+        if (dependency->requester != requester)
             continue;
-        struct branch branch = {.depth = depth,
-                                .needed_by = shown_name(outcome, scene, requester->object),
-                                .name = arena_string(scene->arena, link->name),
-                                .path =
-                                    link->loaded ? shown_path(scene, link->loaded->object) : NULL,
-                                .via = link->answer.via,
-                                .opened = link->opening != NULL};
-        LIST_PUSH(scene->arena, &outcome->tree, branch);
-        if (link->loaded && link->brought_it_in)
-            add_branches(outcome, scene, process, link->loaded, depth + 1);
+        struct branch branch = {
+            .depth = depth,
+            .needed_by = shown_name(outcome, world, requester->file),
+            .name = dependency->name,
+            .path = dependency->loaded ? shown_path(world, dependency->loaded->file) : NULL,
+            .via = dependency->answer.via,
+            .kind = dependency->kind};
+        LIST_PUSH(world->arena, &outcome->tree, branch);
+        if (dependency->loaded && dependency->brought_it_in)
+            add_branches(outcome, world, load, dependency->loaded, depth + 1);
     }
 }
 
-void outcome_take_tree(struct outcome *outcome, const struct diagnosis *diagnosis)
+void outcome_take_tree(struct outcome *outcome, const struct check *check)
 {
-    const struct scene *scene = diagnosis->trials.loader->scene;
-    LIST_EACH (trial, &diagnosis->trials) {
-        const struct process *process = &(*trial)->process;
-        if (process->root->binary->target != outcome->target)
+    const struct world *world = check->model->world;
+    LIST_EACH (trial, &check->trials) {
+        const struct file *root = (*trial)->root;
+        if (root->target != outcome->target && !target_covers(outcome->target, root))
             continue;
-        LIST_PUSH(scene->arena, &outcome->tree,
-                  (struct branch){.name = process->root->binary->name});
-        LIST_EACH (loaded, &process->loaded)
-            if ((*loaded)->object == process->root)
-                add_branches(outcome, scene, process, *loaded, 1);
+        LIST_PUSH(world->arena, &outcome->tree,
+                  (struct branch){.name = shown_name(outcome, world, root)});
+        add_branches(outcome, world, &(*trial)->load, (*trial)->load.root, 1);
     }
 }
 
@@ -123,19 +177,43 @@ static void add_undone(struct outcome *outcome, const struct strings *paths, enu
 void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
                        const struct rules *rules, struct arena *arena)
 {
-    add_undone(outcome, &undo->restored, CHANGE_SEARCH_PATH, "restored", arena);
+    add_undone(outcome, &undo->restored_paths, CHANGE_SEARCH_PATH, "restored", arena);
+    add_undone(outcome, &undo->restored_stacks, CHANGE_EXECSTACK, "restored", arena);
+    add_undone(outcome, &undo->put_back, CHANGE_ALIAS, "restored", arena);
     add_undone(outcome, &undo->removed, CHANGE_ALIAS, "removed", arena);
     add_undone(outcome, &undo->records, CHANGE_RECORD, "restored", arena);
-    struct finding finding = {
-        .code = CODE_CHANGED_SINCE_REPAIR,
-        .severity = SEVERITY_WARNING,
-        .target = outcome->target,
-        .cause = "changed since the repair, and so left alone",
-        .fix = "nothing after an upgrade; otherwise install its distribution again"};
+    struct finding finding = {.kind = FINDING_CHANGED_SINCE_REPAIR, .target = outcome->target};
     LIST_EACH (path, &undo->skipped)
-        LIST_PUSH(arena, &finding.files, path_relative(arena, outcome->target->root, *path));
-    if (finding.files.count)
+        LIST_PUSH(arena, &finding.subjects,
+                  (struct subject){NULL, path_relative(arena, outcome->target->root, *path)});
+    if (finding.subjects.count)
         rules_report(rules, &outcome->findings, finding, arena);
+}
+
+static void continue_from(struct outcome *outcome, const struct outcome *earlier,
+                          struct arena *arena)
+{
+    struct outcome later = *outcome;
+    outcome->status = later.status == STATUS_UNCHANGED ? earlier->status : later.status;
+    outcome->changes = earlier->changes;
+    LIST_EACH (change, &later.changes)
+        LIST_PUSH(arena, &outcome->changes, *change);
+    LIST_EACH (item, &earlier->findings) {
+        struct finding finding = **item;
+        finding.target = outcome->target;
+        if (finding.fixed || finding.kind == FINDING_FRAGILE_EDIT)
+            findings_add(&outcome->findings, &finding, arena);
+    }
+    findings_sort(&outcome->findings, arena);
+}
+
+void outcomes_continue(struct outcomes *outcomes, const struct outcomes *earlier,
+                       struct arena *arena)
+{
+    LIST_EACH (outcome, outcomes)
+        LIST_EACH (old, earlier)
+            if (text_equal(old->target->resolved, outcome->target->resolved))
+                continue_from(outcome, old, arena);
 }
 
 void outcome_fail(struct outcome *outcome, const char *error, struct arena *arena)
@@ -146,11 +224,15 @@ void outcome_fail(struct outcome *outcome, const char *error, struct arena *aren
     outcome->changes.count = 0;
 }
 
+static size_t file_count_of(const struct target *target)
+{
+    return target->files.count + target->files_in_others;
+}
+
 static void absorb(struct outcome *whole, const struct outcome *part, struct arena *arena)
 {
     whole->status = part->status == STATUS_UNCHANGED ? whole->status : part->status;
-    LIST_EACH (binary, &part->target->binaries)
-        LIST_PUSH(arena, &whole->target->binaries, *binary);
+    whole->file_count += file_count_of(part->target);
     LIST_EACH (change, &part->changes)
         LIST_PUSH(arena, &whole->changes, *change);
     LIST_EACH (branch, &part->tree)
@@ -170,6 +252,7 @@ struct outcomes outcomes_by_environment(const struct outcomes *outcomes, struct 
     LIST_EACH (outcome, outcomes) {
         if (outcome->target->type != TARGET_SITE || outcome->status == STATUS_FAILED) {
             LIST_PUSH(arena, &blocks, *outcome);
+            blocks.items[blocks.count - 1].file_count = file_count_of(outcome->target);
             open = NULL;
             continue;
         }

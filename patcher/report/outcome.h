@@ -4,7 +4,10 @@
 
 #include "patcher/apply/in_place.h"
 #include "patcher/apply/products.h"
-#include "patcher/diagnosis/diagnosis.h"
+#include "patcher/bundle/bundle.h"
+#include "patcher/check/check.h"
+
+enum command { COMMAND_REPAIR, COMMAND_CHECK, COMMAND_UNDO };
 
 enum status {
     STATUS_UNCHANGED,
@@ -20,13 +23,20 @@ enum change_kind {
     CHANGE_ALIAS,
     CHANGE_PURELIB,
     CHANGE_EXECSTACK,
-    CHANGE_RECORD
+    CHANGE_RECORD,
+    CHANGE_REQUIREMENT,
+    CHANGE_BUNDLED, /* `old` is the original */
+    CHANGE_NEEDED,  /* `new` is NULL if the need is removed */
+    CHANGE_STRIPPED,
+    CHANGE_TAG,
+    CHANGE_SBOM,
 };
 
 struct change {
     enum change_kind kind;
     const char *file;
     const char *old, *new; /* `old` may be NULL */
+    uint64_t size;         /* of a bundled library */
     /* For a search path. */
     enum path_tag old_tag, new_tag;
     struct strings added, dropped;
@@ -38,7 +48,7 @@ struct branch {
     const char *needed_by, *name;
     const char *path; /* NULL if it is not found */
     enum via via;
-    bool opened;
+    enum dependency_kind kind;
 };
 
 struct outcome {
@@ -46,6 +56,9 @@ struct outcome {
     enum status status;
     const char *output; /* the wheel that was written, or would be */
     const char *error;
+    size_t file_count;           /* of ELF files; set only by outcomes_by_environment */
+    const char *best_tag;        /* that a wheel earns, or NULL; a plain repair leaves it out */
+    const struct bundle *bundle; /* with --bundle */
     struct findings findings;
     struct {
         LIST_OF(struct change);
@@ -59,14 +72,18 @@ struct outcomes {
     LIST_OF(struct outcome);
 };
 
-/* These four take what concerns the outcome's own target. */
+/* These four take what concerns the outcome's own target. A finding also concerns every target
+ * that its files lie in. */
 void outcome_take_findings(struct outcome *outcome, const struct findings *findings,
                            struct arena *arena);
-void outcome_take_changes(struct outcome *outcome, const struct scene *scene,
-                          const struct products *products);
-void outcome_take_tree(struct outcome *outcome, const struct diagnosis *diagnosis);
+void outcome_take_changes(struct outcome *outcome, const struct products *products);
+void outcome_take_tree(struct outcome *outcome, const struct check *check);
 void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
                        const struct rules *rules, struct arena *arena);
+
+/* Puts in front of each outcome what an earlier round of the same run fixed and changed. */
+void outcomes_continue(struct outcomes *outcomes, const struct outcomes *earlier,
+                       struct arena *arena);
 
 /* Records that nothing was written. */
 void outcome_fail(struct outcome *outcome, const char *error, struct arena *arena);

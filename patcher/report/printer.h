@@ -14,7 +14,8 @@ struct printer {
     FILE *stream;
     bool colour;
     enum verbosity verbosity;
-    bool strict; /* warnings fail, so even a quiet report has them */
+    bool strict;                     /* warnings fail, so even a quiet report has them */
+    const struct strings *arguments; /* that a printed wheelfix command has to repeat */
     struct arena *arena;
 };
 

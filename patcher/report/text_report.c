@@ -1,6 +1,9 @@
 #include "patcher/report/text_report.h"
 
+#include "patcher/base/text.h"
+#include "patcher/report/bundle_text.h"
 #include "patcher/report/findings_text.h"
+#include "patcher/report/message.h"
 
 /* A working environment should cost a glance, and a broken one a screen. */
 enum { LINES_AT_A_GLANCE = 15, LINES_ON_A_SCREEN = 36, MOST_CHANGES = 6 };
@@ -16,7 +19,7 @@ static void print_tree(const struct printer *printer, const struct outcome *outc
                 arena_printf(printer->arena, " => %s (%s)", branch->path, via_word(branch->via)));
         else if (branch->depth)
             print_text(printer, TINT_ERROR, " => not found");
-        if (branch->opened)
+        if (branch->kind == DEPENDENCY_DLOPEN)
             print_text(printer, TINT_NOTE, ", opened at run time");
         print_end(printer);
     }
@@ -57,13 +60,17 @@ static void print_other_change(const struct printer *printer, const struct chang
 {
     struct arena *arena = printer->arena;
     if (change->kind == CHANGE_ALIAS)
-        print_row(printer, "alias", arena_printf(arena, "%s -> %s", change->file, change->new));
+        print_row(printer, "alias",
+                  arena_printf(arena, text_equal(change->new, "removed") ? "%s: %s" : "%s -> %s",
+                               change->file, change->new));
     else if (change->kind == CHANGE_PURELIB)
         print_row(printer, "WHEEL", "Root-Is-Purelib: false");
     else if (change->kind == CHANGE_EXECSTACK)
         print_row(printer, "stack", arena_printf(arena, "%s: not executable", change->file));
-    else
+    else if (change->kind == CHANGE_RECORD)
         print_row(printer, "RECORD", change->new);
+    else if (change->kind == CHANGE_REQUIREMENT)
+        print_row(printer, "requires", change->new);
 }
 
 static void print_changes(const struct printer *printer, const struct outcome *outcome, bool all)
@@ -86,11 +93,19 @@ static void print_changes(const struct printer *printer, const struct outcome *o
 static void print_undone(const struct printer *printer, const struct outcome *outcome)
 {
     struct strings files[2] = {{0}};
+    struct map listed = {0};
     LIST_EACH (change, &outcome->changes)
-        LIST_PUSH(printer->arena, &files[change->kind == CHANGE_ALIAS], change->file);
+        if (map_add(printer->arena, &listed, change->file))
+            LIST_PUSH(printer->arena, &files[text_equal(change->new, "removed")], change->file);
     for (size_t i = 0; i < ARRAY_COUNT(files); i++)
         if (files[i].count)
             print_row(printer, i ? "remove" : "restore", printer_list(printer, &files[i], 3));
+}
+
+/* --bundle promises a wheel for the index, so one with errors left is no success. */
+static bool is_failed_release(const struct outcome *outcome)
+{
+    return outcome->bundle && outcome_count(outcome, SEVERITY_ERROR);
 }
 
 static const char *verdict(const struct outcome *outcome, enum command command, bool dry_run)
@@ -99,9 +114,11 @@ static const char *verdict(const struct outcome *outcome, enum command command, 
         return "nothing to undo";
     if (command == COMMAND_UNDO)
         return dry_run ? "would be restored" : "restored";
+    if (outcome->status != STATUS_UNCHANGED && is_failed_release(outcome))
+        return dry_run ? "would not be ready for release" : "written, but not ready for release";
     if (outcome->status != STATUS_UNCHANGED)
         return dry_run ? "would be repaired" : "repaired";
-    return outcome_count(outcome, SEVERITY_ERROR) ? "no repair is possible" : "nothing to repair";
+    return outcome_count(outcome, SEVERITY_ERROR) ? "not repaired" : "nothing to repair";
 }
 
 static void print_action(const struct printer *printer, const struct outcome *outcome,
@@ -109,7 +126,8 @@ static void print_action(const struct printer *printer, const struct outcome *ou
 {
     print_text(printer, TINT_STRONG, arena_printf(printer->arena, "%s: ", outcome->target->path));
     bool acted = outcome->status != STATUS_UNCHANGED;
-    print_text(printer, acted ? TINT_GOOD : TINT_NONE, verdict(outcome, command, dry_run));
+    print_text(printer, acted && !is_failed_release(outcome) ? TINT_GOOD : TINT_NONE,
+               verdict(outcome, command, dry_run));
     print_end(printer);
     if (outcome->output)
         print_row(printer, "output", outcome->output);
@@ -118,7 +136,10 @@ static void print_action(const struct printer *printer, const struct outcome *ou
         return;
     }
     if (acted && outcome->changes.count == 0)
-        print_row(printer, "archive", "written anew; no library changes");
+        print_row(printer, "archive",
+                  dry_run ? "would be written anew; no library changes"
+                          : "written anew; no library changes");
+    bundle_print(printer, outcome);
     findings_print_fixed(printer, &outcome->findings, dry_run ? "would fix" : "fixed");
     print_changes(printer, outcome, dry_run || printer->verbosity == VERBOSITY_FULL);
 }
@@ -137,13 +158,13 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
             LIST_PUSH(arena, &parts, "no errors");
     }
     const char *where =
-        command == COMMAND_CHECK ? arena_printf(
-            arena, "in %s", printer_count(printer, outcome->target->binaries.count, "ELF file"))
-                                 : "left";
+        command == COMMAND_CHECK
+            ? arena_printf(arena, "in %s", printer_count(printer, outcome->file_count, "ELF file"))
+            : "left";
     print_text(printer, TINT_STRONG, arena_printf(arena, "%s: ", outcome->target->path));
     size_t repairable = 0;
     LIST_EACH (finding, &outcome->findings)
-        repairable += command == COMMAND_CHECK && (*finding)->repairable;
+        repairable += command == COMMAND_CHECK && (*finding)->repairable && !outcome->bundle;
     if (repairable)
         where = arena_printf(arena, "%s; a repair cures %zu", where, repairable);
     print_text(printer, TINT_NONE,
@@ -161,7 +182,7 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
     bool quiet = printer->verbosity == VERBOSITY_QUIET;
     size_t errors = outcome_count(outcome, SEVERITY_ERROR);
     print_tree(printer, outcome);
-    if (command != COMMAND_CHECK && !quiet)
+    if ((command != COMMAND_CHECK || outcome->bundle) && !quiet)
         print_action(printer, outcome, command, dry_run);
 
     size_t lines = LINES_ON_A_SCREEN;
@@ -170,29 +191,47 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
     bool shortened = findings_print_open(printer, &outcome->findings, lines);
     bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING)
                  || (outcome->status != STATUS_UNCHANGED && outcome_count(outcome, SEVERITY_NOTE));
+    if (outcome->best_tag && !outcome->bundle && !quiet) {
+        print_text(printer, TINT_NONE,
+                   arena_printf(printer->arena, "best tag: %s", outcome->best_tag));
+        print_end(printer);
+    }
     if (errors || (has_news && !quiet))
         print_totals(printer, outcome, command, shortened);
 }
 
-/* A wheel's findings name only its members. */
+/* Findings name files from their target, so among several targets each needs a heading. */
 static void print_heading(const struct printer *printer, const struct outcome *outcome)
 {
-    if (outcome->target->type != TARGET_WHEEL || outcome->status == STATUS_FAILED
-        || outcome->findings.count == 0 || printer->verbosity == VERBOSITY_QUIET)
+    bool has_rows = outcome->target->type == TARGET_WHEEL
+                      ? outcome->findings.count > 0
+                      : outcome_count(outcome, SEVERITY_ERROR) > 0;
+    if (!has_rows || outcome->status == STATUS_FAILED || printer->verbosity == VERBOSITY_QUIET)
         return;
     print_text(printer, TINT_STRONG, arena_printf(printer->arena, "%s:", outcome->target->path));
     print_end(printer);
+}
+
+/* A project folder with nothing to tell of but its `.venv`, which has a block of its own. */
+static bool is_bare_project(const struct outcome *block)
+{
+    return block->target->venv && !block->file_count && !block->findings.count
+        && block->status == STATUS_UNCHANGED;
 }
 
 void report_as_text(const struct printer *printer, const struct outcomes *outcomes,
                     enum command command, bool dry_run)
 {
     struct outcomes blocks = outcomes_by_environment(outcomes, printer->arena);
-    size_t installed_count = 0;
-    LIST_EACH (block, &blocks)
-        installed_count += block->target->type != TARGET_WHEEL;
+    size_t shown_count = 0, installed_count = 0;
     LIST_EACH (block, &blocks) {
-        if (command == COMMAND_CHECK && blocks.count > 1)
+        shown_count += !is_bare_project(block);
+        installed_count += block->target->type != TARGET_WHEEL && !is_bare_project(block);
+    }
+    LIST_EACH (block, &blocks) {
+        if (is_bare_project(block))
+            continue;
+        if (command == COMMAND_CHECK && shown_count > 1)
             print_heading(printer, block);
         print_outcome(printer, block, command, dry_run, installed_count);
     }

@@ -5,8 +5,6 @@
 #include "patcher/report/outcome.h"
 #include "patcher/report/printer.h"
 
-enum command { COMMAND_REPAIR, COMMAND_CHECK, COMMAND_UNDO };
-
 /* The site folders that one argument stands for are told as one. */
 void report_as_text(const struct printer *printer, const struct outcomes *outcomes,
                     enum command command, bool dry_run);

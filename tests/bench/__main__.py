@@ -1,6 +1,6 @@
 """Times wheelfix beside its peers and prints Markdown tables.
 
-The full run takes about half an hour on two cores and needs 20 GB of free disk in TMPDIR.
+The full run takes about 45 minutes on two cores and needs 20 GB of free disk in TMPDIR.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from fixtures.loader import run
-from tests.bench import sections
+from tests.bench import bundling, growth, sections
 from tests.bench.measure import hardware, print_table
 from tests.real import stacks
 from tests.real.downloads import download, pick
@@ -20,7 +20,16 @@ WHEELS = {
     "tensorflow": lambda: download("tensorflow==2.16.1")[0],
     "small": lambda: download("mkl_random==1.2.10")[0],
 }
-SECTIONS = ("tools", "jobs", "scaling", "in-place", "check")
+SECTIONS = (
+    "tools",
+    "bundle-torch",
+    "bundle-libavformat",
+    "jobs",
+    "scaling",
+    "in-place",
+    "check",
+    "growth",
+)
 
 
 def parse_arguments():
@@ -45,6 +54,10 @@ def run_section(bench, section, arguments):
             sections.compare_tools(
                 bench, WHEELS[name](), with_peers=not arguments.no_peers, with_goals=name == "torch"
             )
+    elif section == "bundle-torch":
+        bundling.torch(bench, with_peers=not arguments.no_peers)
+    elif section == "bundle-libavformat":
+        bundling.libavformat(bench, with_peers=not arguments.no_peers)
     elif section == "jobs":
         sections.jobs(bench, WHEELS[first]())
     elif section == "scaling":
@@ -53,6 +66,8 @@ def run_section(bench, section, arguments):
         sections.in_place(bench, stacks.mkl_random(), "3.11")
     elif section == "in-place":
         sections.in_place(bench, stacks.torch_1_13(), "3.7")
+    elif section == "growth":
+        growth.all_series(bench)
     else:
         sections.check(bench)
 

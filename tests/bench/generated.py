@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 from fixtures.binaries import Library
+from fixtures.loader import run
 from fixtures.wheels import PY3_TAG, make_wheel
 
 NEEDS_A_PATH = Library("libpart.so", needs=["libcublas.so.11"])
@@ -33,7 +34,11 @@ def with_one_member(folder: Path, megabytes: int) -> Path:
     randomness = random.Random(0)
     words = [randomness.randbytes(8) for _ in range(4096)]
     megabyte = b"".join(randomness.choices(words, k=125_000))
-    library = NEEDS_A_PATH.compile() + megabyte * megabytes
+    library = NEEDS_A_PATH.write(folder / "libpart.so")
+    bulk = folder / "bulk"
+    bulk.write_bytes(megabyte * megabytes)
+    run(["objcopy", "--add-section", f".bulk={bulk}", library]).succeeded()
+    bulk.unlink()
     return make_wheel(folder, "one", {"one/libpart.so": library}, version=str(megabytes), **OPTIONS)
 
 

@@ -19,6 +19,15 @@ class Cost:
     seconds: float
     peak_mib: float
     """The largest resident set of any one process."""
+    cpu_seconds: float
+    """In all its threads and children. A busy machine changes it less than it does `seconds`."""
+    runs: tuple[float, ...] = ()
+    """The seconds of each run, where `seconds` is their median."""
+
+    @property
+    def timing(self) -> str:
+        spread = f" ({min(self.runs):.2f}-{max(self.runs):.2f})" if len(self.runs) > 1 else ""
+        return f"{self.seconds:.2f}{spread}"
 
 
 def time_once(command) -> Cost:
@@ -29,12 +38,13 @@ def time_once(command) -> Cost:
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
         outcome = run(
-            ["/usr/bin/time", "-qf%M", "-o", peak.name, *command], variables, timeout=3600
+            ["/usr/bin/time", "-qf%M %U %S", "-o", peak.name, *command], variables, timeout=3600
         )
         seconds = time.perf_counter() - start
         if outcome.code != 0:
             raise RuntimeError(str(outcome))
-        return Cost(seconds, int(peak.read()) / 1024)
+        kib, user, system = map(float, peak.read().split())
+        return Cost(seconds, kib / 1024, user + system)
 
 
 def time_in_turns(commands: dict, runs, *, reset=lambda: None) -> dict:
@@ -48,7 +58,12 @@ def time_in_turns(commands: dict, runs, *, reset=lambda: None) -> dict:
             reset()
             costs[name].append(time_once(command))
     return {
-        name: Cost(statistics.median(c.seconds for c in each), max(c.peak_mib for c in each))
+        name: Cost(
+            statistics.median(c.seconds for c in each),
+            max(c.peak_mib for c in each),
+            statistics.median(c.cpu_seconds for c in each),
+            tuple(c.seconds for c in each),
+        )
         for name, each in costs.items()
     }
 

@@ -100,7 +100,7 @@ def compare_tools(bench, wheel, *, with_peers, with_goals):
         f"{_title(wheel)}: {_describe(wheel)}, changes: {len(changes)}",
         ["Tool", "Seconds", "Times wheelfix", "Peak MiB", "Output MB", "Growth"],
         [
-            [tool, f"{cost.seconds:.2f}", f"{ratio[tool]:.2f}", f"{cost.peak_mib:.0f}"]
+            [tool, cost.timing, f"{ratio[tool]:.2f}", f"{cost.peak_mib:.0f}"]
             + (
                 [f"{size / 1e6:.1f}", f"{growth(size):+.2f}%"]
                 if (size := sizes.get(tool))
@@ -122,7 +122,7 @@ def jobs(bench, wheel):
     for count in sorted({1, CORES, 4 * CORES}):
         cost = bench.time_writers({count: bench.repair(wheel, f"-j{count}")}, runs=1)[count]
         digest = sha256(bench.written())[:16]
-        rows.append([count, f"{cost.seconds:.2f}", f"{cost.peak_mib:.0f}", digest])
+        rows.append([count, cost.timing, f"{cost.peak_mib:.0f}", digest])
     print_table(
         f"Jobs: {_title(wheel)}, one run each", ["-j", "Seconds", "Peak MiB", "SHA-256"], rows
     )
@@ -143,7 +143,7 @@ def scaling(bench, wheel):
         if bench.written().stat().st_size == made[10].stat().st_size:
             raise RuntimeError(f"{made[10].name} was copied, so no repair was measured")
         for times, cost in costs.items():
-            figures = [f"{cost.seconds:.2f}", f"{cost.peak_mib:.0f}"]
+            figures = [cost.timing, f"{cost.peak_mib:.0f}"]
             rows.append([f"{times} x {what}", _describe(made[times]), *figures])
         shutil.rmtree(inputs)
         small, large = costs.values()
@@ -181,22 +181,24 @@ def in_place(bench, wheels, python):
 
 
 def check(bench):
-    more = download(*MORE_PROJECTS.split())
-    lab = Lab(bench.folder, bench.folder / "cache")
-    prefix = lab.environment(stacks.scientific() + more, split=False).prefix
-    files = [path for path in (prefix / "lib").rglob("*") if _is_elf(path)]
+    science = stacks.scientific() + download(*MORE_PROJECTS.split())
+    for name, wheels, bound in ("data science", science, 0.05), ("torch", stacks.torch_2_5(), 0.5):
+        lab = Lab(bench.folder / name, bench.folder / "cache")
+        lab.folder.mkdir()
+        prefix = lab.environment(wheels, split=False).prefix
+        files = [path for path in (prefix / "lib").rglob("*") if _is_elf(path)]
 
-    ldd = time_once(
-        ["sh", "-c", 'for file; do ldd "$file"; done >/dev/null 2>&1; true', "sh", *files]
-    )
-    (ours,) = time_in_turns({"check": [WHEELFIX, "check", prefix]}, bench.runs).values()
+        script = 'for file; do ldd -r "$file"; done >/dev/null 2>&1; true'
+        (ours,) = time_in_turns({"check": [WHEELFIX, "check", prefix]}, bench.runs).values()
+        ldd = time_once(["sh", "-c", script, "sh", *files])
 
-    size = sum(file.stat().st_size for file in files)
-    _print_pair(
-        f"check: {len(files)} ELF files, {size / 1e6:,.0f} MB",
-        {"wheelfix check": ours, "ldd on each file": ldd},
-    )
-    bench.goal("`check` over `ldd`", ours.seconds / ldd.seconds, at_most=0.1)
+        size = sum(file.stat().st_size for file in files)
+        _print_pair(
+            f"check, {name}: {len(files)} ELF files, {size / 1e6:,.0f} MB",
+            {"wheelfix check": ours, "ldd -r on each file": ldd},
+        )
+        bench.goal(f"`check` over `ldd -r`, {name}", ours.seconds / ldd.seconds, at_most=bound)
+        bench.goal(f"Peak MiB of `check`, {name}", ours.peak_mib, at_most=256)
 
 
 def _is_elf(path):
@@ -209,7 +211,7 @@ def _is_elf(path):
 def _print_pair(title, costs):
     ours = next(iter(costs.values()))
     rows = [
-        [tool, f"{cost.seconds:.2f}", f"{cost.seconds / ours.seconds:.2f}", f"{cost.peak_mib:.0f}"]
+        [tool, cost.timing, f"{cost.seconds / ours.seconds:.2f}", f"{cost.peak_mib:.0f}"]
         for tool, cost in costs.items()
     ]
     print_table(title, ["Tool", "Seconds", "Times wheelfix", "Peak MiB"], rows)

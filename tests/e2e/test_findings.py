@@ -1,4 +1,4 @@
-"""Each kind of finding, its severity, and the failure that the real loader shows for it."""
+"""An example of each kind of finding, with the failure that the real loader shows for it."""
 
 import os
 import re
@@ -18,9 +18,11 @@ from fixtures.driver import write_driver, write_stub_driver
 from fixtures.loader import run, run_isolated
 from fixtures.matrix.cases import BLOCKED, NO_SPARE_NOTES
 from fixtures.record import wheel_record_problems
-from fixtures.tree import snapshot, write_tree
+from fixtures.tree import write_tree
 from fixtures.wheels import PY3_TAG, read_members
 from tests.e2e import frameworks
+from tests.e2e.finding_parts import ABSENT, CODES, HASHED, library_path, torch_and_torchvision
+from tests.e2e.imported import Scene
 from tests.e2e.stage import (
     CUBLAS,
     EXT,
@@ -35,13 +37,8 @@ from tests.e2e.stage import (
     opening,
     run_in,
     under,
-    unfixed,
-    with_dlopen_note,
 )
 
-CODES = re.findall(r'X\(\w+, "([a-z-]+)"\)', (ROOT / "patcher/diagnosis/finding.h").read_text())
-ABSENT = "libabsent.so.1"
-HASHED = "libleaf-0123abcd.so.1"
 FOREIGN = {"compiler": "s390x-linux-gnu-gcc"}
 NOBODY = 65534
 
@@ -61,10 +58,6 @@ def example(code: str, severity: str, *words: str):
         return function
 
     return register
-
-
-def library_path(stage: Stage, *libraries: Library) -> dict[str, Path]:
-    return {"LD_LIBRARY_PATH": write_tree(stage.new_folder("host"), under(".", *libraries))}
 
 
 def versioned(library: Library, version: str) -> Library:
@@ -118,7 +111,7 @@ def for_the_right_major(stage):
     return check_failing(stage, stage.site(wheel), "libcutensor.so.2")
 
 
-@example("deleted-file", "error", "libleaf.so.1", "--force-reinstall", "app==1.0")
+@example("deleted-file", "error", "libleaf.so.1", "--force-reinstall --no-deps /", "/app-1.0-cp")
 def listed_in_record(stage):
     environment = stage.install(stage.app(ext(LEAF, runpath="$ORIGIN"), under("app", LEAF)))
     environment.find("app/libleaf.so.1").unlink()
@@ -134,7 +127,7 @@ def dropped_by_a_target_install(stage):
     return check_failing(stage, site, NOT_FOUND)
 
 
-@example("deleted-file", "error", "libleaf.so.1", "app==1.0 into this folder")
+@example("deleted-file", "error", "libleaf.so.1", "--upgrade --force-reinstall --no-deps app==1.0")
 def from_a_target_folder(stage):
     site = stage.site(stage.app(ext(LEAF, runpath="$ORIGIN"), under("app", LEAF)))
     (site / "app/libleaf.so.1").unlink()
@@ -434,17 +427,11 @@ def for_a_wheel(stage):
     return stage.check("--strict", driver_user(stage), expect=0)
 
 
-def torch_and_torchvision(stage: Stage, torch_needs=(), requires=("base",)) -> Path:
-    core = Module("_core", needs=[LEAF, *torch_needs], runpath="$ORIGIN/lib")
-    base = stage.wheel("base", {"base/_core.so": core, **under("base/lib", LEAF)})
-    return stage.site(base, stage.app(ext(LEAF), requires=requires))
-
-
 @example("loaded-first", "note", "libleaf.so.1", EXT)
 def as_torch_does_for_torchvision(stage):
     site = torch_and_torchvision(stage)
-    run_in(site).failed(NOT_FOUND)
-    assert run_in(site, f"import base._core; {IMPORT}").succeeded() == "2"
+    run_in(site, open_by_path(EXT)).failed(NOT_FOUND)
+    assert run_in(site).succeeded() == "2"
     return stage.check("--strict", site, expect=0)
 
 
@@ -460,12 +447,106 @@ def in_a_py3_wheel(stage):
     return stage.repair(stage.cublas_user(tag=PY3_TAG), "--strict")
 
 
+@example("bundled-driver", "error", "libcuda-d63b0eb9.so.535.104.05", "--bundle")
+def as_auditwheel_names_it(stage):
+    driver = Library("libcuda-d63b0eb9.so.535.104.05")
+    module = ext(driver, rpath="$ORIGIN/../app.libs")
+    return stage.check(stage.app(module, under("app.libs", driver)), expect=1)
+
+
+@example("bundled-package", "warning", "libleaf.so.1", "site-packages/base", "--python")
+def reached_through_the_builds_path(stage):
+    folder = LEAF.write(stage.folder / "site-packages/base" / LEAF.soname).parent
+    return stage.wheelfix("--json", "--bundle", stage.app(ext(LEAF, rpath=str(folder))), expect=0)
+
+
+@example("needless-copy", "note", "nvidia-cublas-cu11", " kB")
+def of_a_catalog_library(stage):
+    copy = Library("libcublas-0123abcd.so.11.10.3.66")
+    wheel = stage.app(ext(copy, rpath="$ORIGIN/../app.libs"), under("app.libs", copy))
+    return stage.check("--strict", wheel, expect=0)
+
+
+@example("several-copies", "note", "app/libleaf.so app/libleaf.so.1 app/libleaf.so.1.0")
+def in_place_of_links(stage):
+    copies = {f"app/libleaf.so{version}": LEAF for version in ("", ".1", ".1.0")}
+    report = stage.check("--strict", stage.app(ext(LEAF, rpath="$ORIGIN"), copies), expect=0)
+    assert only(report, code="several-copies")["bytes"] == 2 * len(LEAF.compile())
+    return report
+
+
+@example("excluded-repair", "note", "libcublas.so.11", "nvidia-cublas-cu11", "--bundle")
+def with_auditwheels_exclude_list(stage):
+    wheel = stage.app(ext(CUBLAS), requires=["nvidia-cublas-cu11"])
+    report = stage.repair("--strict", "--exclude", "libcublas*", wheel)
+    stage.load(*report.outputs, stage.cublas()).failed(NOT_FOUND)
+    return report
+
+
 @pytest.mark.parametrize(("code", "severity", "words", "make_report"), EXAMPLES)
 def test_example(stage, code, severity, words, make_report):
     finding = only(make_report(stage), code=code, severity=severity, fixed=False)
     text = " ".join([finding["library"], *finding["files"], finding["message"], finding["fix"]])
     assert [word for word in words if word not in text] == [], text
     assert finding["fix"] or severity == "note"
+
+
+def scene_with(stage, members):
+    scene = Scene(stage)
+    scene.add("app", members)
+    return scene
+
+
+@example("undefined-symbol", "error", "libleaf.so.1", "leaf_new", EXT)
+def of_another_release(stage):
+    module = ext(replace(LEAF, exports=["leaf_new"]), runpath="$ORIGIN")
+    return check_failing(stage, stage.site(stage.app(module, under("app", LEAF))), "leaf_new")
+
+
+@example("stale-alias", "error", "libleaf.so.1", "libleaf.so.1.1")
+def after_an_upgrade(stage):
+    site = stage.site(stage.app(ext(LEAF), {"app/lib/libleaf.so.1.1": LEAF}))
+    stage.wheelfix(site, expect=0)
+    (site / "app/lib/libleaf.so.1.1").rename(site / "app/lib/libleaf.so.1.2")
+    return check_failing(stage, site, NOT_FOUND)
+
+
+@example("wrong-build", "error", "python3.6")
+def for_another_python(stage):
+    scene = scene_with(stage, {"app/_ext.cpython-36m-x86_64-linux-gnu.so": ext()})
+    return scene.fails(IMPORT, "No module named")
+
+
+@example("static-tls", "error", "GLIBC_TUNABLES")
+def too_large(stage):
+    source = "static __thread char b[9000]; char *block(void) { return b; }"
+    module = ext(source=source, flags=["-ftls-model=initial-exec"])
+    return check_failing(stage, stage.site(stage.app(module)), "static TLS")
+
+
+@example("import-order", "warning", "libleaf.so.1", "old._ext", "app._ext")
+def two_copies_of_one_library(stage):
+    new = replace(LEAF, exports=["leaf_new"])
+    members = {"old/_ext.so": ext(LEAF, runpath="$ORIGIN"), EXT: ext(new, runpath="$ORIGIN")}
+    scene = scene_with(stage, members | under("old", LEAF) | under("app", new))
+    scene.environment.run("import old._ext, app._ext").failed("leaf_new")
+    return scene.works(IMPORT)
+
+
+@example("traced-failure", "error", ABSENT)
+def opened_by_ctypes(stage):
+    scene, code = Scene(stage), f"import ctypes; ctypes.CDLL('{ABSENT}')"
+    return scene.fails(code, NOT_FOUND, "--trace", f'{scene.environment.python} -c "{code}"')
+
+
+@example("trace-inconclusive", "warning", "status 3")
+def failing_by_itself(stage):
+    return stage.check(Scene(stage).prefix, "--trace", "/bin/sh -c '/bin/true; exit 3'", expect=0)
+
+
+@example("unchecked-symbols", "note", EXT, "--with")
+def from_a_wheel_that_was_not_given(stage):
+    return stage.check(stage.repaired(stage.cublas_user()), "--strict", expect=0)
 
 
 def test_every_code_has_an_example():
@@ -475,290 +556,3 @@ def test_every_code_has_an_example():
 def test_every_code_has_one_entry_in_the_manual():
     manual = (ROOT / "docs/findings.md").read_text()
     assert sorted(re.findall(r"^(?:#+|\|) `([a-z-]+)`", manual, re.MULTILINE)) == sorted(CODES)
-
-
-# Severity
-
-
-def severity_of(stage: Stage, target: Path, library: str, env=None) -> str:
-    """Also checks that the exit status follows it."""
-    report = stage.wheelfix("check", "--json", target, env=env)
-    severity = only(report, library=library)["severity"]
-    assert report.code == (1 if report.findings(severity="error") else 0)
-    return severity
-
-
-def modules(working: int, failing: int = 0) -> dict[str, Module]:
-    members = {f"app/good{number}/_ext.so": ext() for number in range(working)}
-    return members | {
-        f"app/bad{number}/_ext.so": Module("_ext", needs=[ABSENT]) for number in range(failing)
-    }
-
-
-@pytest.mark.parametrize(
-    ("working", "failing", "installed", "severity"),
-    [
-        (2, 1, True, "warning"),
-        (1, 1, True, "warning"),
-        (1, 2, True, "error"),
-        (0, 2, False, "warning"),
-    ],
-)
-def test_an_unknown_library_is_an_error_only_if_most_installed_modules_fail(
-    stage, working, failing, installed, severity
-):
-    wheel = stage.wheel("app", modules(working, failing))
-    assert severity_of(stage, stage.site(wheel) if installed else wheel, ABSENT) == severity
-
-
-@pytest.mark.parametrize("evidence", ["provider", "requirement", "hash", "record"])
-def test_one_failing_module_of_many_is_an_error_when_something_says_it_should_load(stage, evidence):
-    name = {"requirement": "libcublas.so.11", "hash": HASHED}.get(evidence, "libleaf.so.1")
-    members = modules(3) | (under("app/lib", LEAF) if evidence in ("provider", "record") else {})
-    site = stage.site(
-        stage.app(Module("_ext", needs=[name]), members, requires=["nvidia-cublas-cu11"])
-    )
-    if evidence == "record":
-        shutil.rmtree(site / "app/lib")
-    run_in(site).failed(name)
-    assert severity_of(stage, site, name) == "error"
-
-
-@pytest.mark.parametrize("marker", ["extra == 'gpu'", "sys_platform == 'win32'"])
-def test_a_requirement_that_does_not_apply_is_not_missing(stage, marker):
-    site = stage.site(
-        stage.app(ext(CUBLAS), modules(3), requires=[f"nvidia-cublas-cu11; {marker}"])
-    )
-    assert severity_of(stage, site, "libcublas.so.11") == "warning"
-
-
-def test_an_unrelated_distribution_is_only_mentioned(stage):
-    site = stage.site(
-        stage.app(ext(LEAF), modules(3)), stage.wheel("stranger", under("stranger", LEAF))
-    )
-    before = snapshot(site)
-    finding = only(stage.wheelfix("--json", site, expect=0), library="libleaf.so.1")
-    assert (finding["severity"], snapshot(site)) == ("warning", before)
-    assert "stranger" in finding["message"]
-
-
-def test_an_installed_wheel_that_the_catalog_knows_provides_without_being_required(stage):
-    site = stage.site(stage.app(ext(CUBLAS), modules(3)), stage.cublas())
-    assert severity_of(stage, site, "libcublas.so.11") == "error"
-    report = stage.wheelfix("--json", site, expect=0)
-    assert unfixed(report) == {("undeclared-requirement", "libcublas.so.11")}
-    assert run_in(site).succeeded() == "40"
-
-
-def test_a_program_is_an_entry_point(stage):
-    site = stage.site(
-        stage.app(ext(), {"app/tool": Program(needs=[LEAF]), **under("app/lib", LEAF)})
-    )
-    run_isolated(site / "app/tool").failed(NOT_FOUND)
-    assert severity_of(stage, site, "libleaf.so.1") == "error"
-
-
-@pytest.mark.parametrize("name", [ABSENT, HASHED, "libleaf.so.1"])
-def test_a_library_that_no_entry_point_reaches_is_a_warning_at_most_until_it_is_named(stage, name):
-    members = {
-        "app/libplugin.so": Library(needs=[name]),
-        "app/lib/libleaf.so.1": replace(LEAF, value=3),
-    }
-    site = stage.site(stage.app(ext(), members))
-    run_in(site, open_by_path("app/libplugin.so")).failed(name)
-    assert severity_of(stage, site, name) == "warning"
-    assert severity_of(stage, site / "app/libplugin.so", name) == "error"
-
-
-def test_a_library_that_is_only_named_like_a_module_is_none(stage):
-    members = {"app/libhelper.abi3.so": Module("other", needs=[HASHED])}
-    assert severity_of(stage, stage.site(stage.app(ext(), members)), HASHED) == "warning"
-
-
-@pytest.mark.parametrize(
-    ("needs", "sibling", "severity"),
-    [
-        (ABSENT, None, "error"),
-        (ABSENT, "libfine.so", "warning"),
-        (ABSENT, "libfine-0123abcd.so", "error"),
-        (HASHED, "libfine.so", "error"),
-    ],
-)
-def test_libraries_stand_in_where_there_is_no_module(stage, needs, sibling, severity):
-    members = {"app/libmain.so": Library(needs=[needs])}
-    members |= {f"app/{sibling}": LEAF if needs == ABSENT else Library()} if sibling else {}
-    assert severity_of(stage, stage.site(stage.wheel("app", members)), needs) == severity
-
-
-@pytest.mark.parametrize(("how", "severity"), [("opens", "error"), ("needs", "warning")])
-def test_opening_cudart_in_vain_is_an_error_while_some_runtime_is_installed(stage, how, severity):
-    library = (
-        frameworks.xla("libxla.so")
-        if how == "opens"
-        else Library("libxla.so", needs=["libcudart.so.12"])
-    )
-    site = stage.site(
-        stage.app(ext(), under("app", library)), *frameworks.toolkit(stage, 11, "cuda_runtime")
-    )
-    run_in(site, open_by_path("app/libxla.so")).failed("libcudart.so.12")
-    assert severity_of(stage, site, "libcudart.so.12") == severity
-
-
-def test_a_wheel_that_opens_cudart_and_asks_for_none_has_no_error(stage):
-    stage.check(stage.app(ext(), under("app", frameworks.xla("libxla.so"))), expect=0)
-
-
-def test_a_module_that_fails_vouches_for_nothing(stage):
-    site = torch_and_torchvision(stage, torch_needs=[ABSENT])
-    assert severity_of(stage, site, "libleaf.so.1") == "error"
-
-
-def test_an_unrelated_module_vouches_for_nothing(stage):
-    assert severity_of(stage, torch_and_torchvision(stage, requires=[]), "libleaf.so.1") == "error"
-
-
-def test_a_module_vouches_by_soname_too(stage):
-    core = Module("_core", needs=["libleaf.so.1.2"], runpath="$ORIGIN")
-    site = stage.site(stage.app(ext(LEAF), {"app/_core.so": core, "app/libleaf.so.1.2": LEAF}))
-    assert run_in(site, f"import app._core; {IMPORT}").succeeded() == "2"
-    assert severity_of(stage, site, "libleaf.so.1") == "note"
-
-
-def test_no_module_vouches_for_a_program(stage):
-    members = {"app/tool": Program(needs=[LEAF]), **under("app", LEAF)}
-    site = stage.site(stage.app(ext(LEAF, runpath="$ORIGIN"), members))
-    assert severity_of(stage, site, "libleaf.so.1") == "error"
-
-
-def test_a_note_leads_to_no_edit(stage):
-    site = torch_and_torchvision(stage)
-    before = snapshot(site)
-    stage.wheelfix(site, expect=0)
-    assert snapshot(site) == before
-
-
-def test_a_file_outside_site_packages_is_edited_only_by_force(stage):
-    libraries = under(".data/data/lib", Library("libtop.so", needs=[LEAF]), LEAF)
-    plain = stage.install(stage.wheel("tbb", libraries, purelib=True), split=False)
-    code = open_by_path(str(plain.prefix / "lib/libtop.so"))
-    before = snapshot(plain.prefix)
-    stage.wheelfix(plain.prefix)
-    assert snapshot(plain.prefix) == before
-    plain.run(code).failed(NOT_FOUND)
-    stage.wheelfix("--force", plain.prefix, expect=0)
-    plain.run(code).succeeded()
-
-
-@pytest.mark.parametrize("with_variable", [False, True])
-def test_a_host_copy_does_not_change_the_plan(stage, with_variable):
-    site = stage.site(stage.app(ext(CUBLAS), requires=["nvidia-cublas-cu11"]), stage.cublas())
-    env = library_path(stage, replace(CUBLAS, value=9)) if with_variable else {}
-    (change,) = stage.wheelfix("--json", site, expect=0, env=env).changes(kind="search-path")
-    assert change["new"] == "$ORIGIN/../nvidia/cublas/lib"
-    assert run_in(site).succeeded() == "40"
-
-
-def test_a_library_that_ld_library_path_alone_supplies_is_fine(stage):
-    site, env = stage.site(stage.app(ext(LEAF))), library_path(stage, LEAF)
-    assert run_in(site, env=env).succeeded() == "2"
-    assert stage.check(site, expect=0, env=env).findings() == []
-
-
-def test_a_healthy_environment_costs_a_few_lines_and_gets_no_edit(stage, wheelfix):
-    plugins = {
-        f"app/plugins/lib{n}.so": Library(needs=[f"libhost{n}.so.1"], rpath=f"/build/{n}")
-        for n in range(20)
-    }
-    site = stage.site(stage.app(ext(), plugins))
-    before = snapshot(site)
-    assert len(wheelfix("check", site, expect=0).stdout.splitlines()) <= 15
-    wheelfix(site, expect=0)
-    assert snapshot(site) == before
-
-
-def test_a_hundred_files_that_miss_one_library_are_one_finding(stage, wheelfix):
-    site = stage.site(stage.wheel("app", modules(0, failing=100)))
-    assert len(only(stage.check(site, expect=1))["files"]) == 100
-    text = wheelfix("check", site, expect=1).stdout
-    assert text.count(ABSENT) == 1 and len(text.splitlines()) <= 6
-
-
-def test_a_repair_ends_with_the_report_on_what_is_left(stage, wheelfix):
-    module = Module("_ext", needs=[LEAF, "libgone-0123abcd.so"])
-    site = stage.site(stage.app(module, under("app/lib", LEAF)))
-    report = wheelfix("--json", site, expect=1)
-    assert only(report, library="libleaf.so.1")["fixed"]
-    assert report.findings(fixed=False) == stage.check(site, expect=1).findings() != []
-
-
-# .note.dlopen
-
-
-@pytest.mark.parametrize("priority", ["required", "recommended", "suggested"])
-def test_a_name_in_a_dlopen_note_is_led_to_whatever_its_priority(stage, priority):
-    wheel = stage.app(opening(ext(value=1), "libleaf.so.1", priority), under("app/lib", LEAF))
-    stage.load(wheel).failed("libleaf.so.1")
-    assert severity_of(stage, wheel, "libleaf.so.1") == "warning"
-    assert stage.load(stage.repaired(wheel)).succeeded() == "1"
-
-
-def test_a_required_name_that_nothing_has_is_a_warning(stage):
-    assert severity_of(stage, stage.site(stage.app(opening(ext(), ABSENT))), ABSENT) == "warning"
-
-
-@pytest.mark.parametrize(("runpath", "changes"), [("$ORIGIN/lib", 0), ("$ORIGIN", 1)])
-def test_one_of_a_notes_alternatives_is_enough(stage, runpath, changes):
-    note = '[{"soname": ["libleaf.so.2", "libleaf.so.1"], "priority": "required"}]'
-    module = with_dlopen_note(ext(opens=["libleaf.so.1"], runpath=runpath), note)
-    report = stage.repair(stage.app(module, under("app/lib", LEAF)), "--strict")
-    assert len(report.changes()) == changes
-    stage.load(*report.outputs).succeeded()
-
-
-@pytest.mark.parametrize(
-    "note", ["", "[{", "{}", "[1]", '[{"soname": "libx.so"}]', '[{"soname": [1, ""]}]']
-)
-def test_a_malformed_note_names_nothing(stage, note):
-    assert stage.check(stage.app(with_dlopen_note(ext(), note)), expect=0).findings() == []
-
-
-# --ignore and --strict
-
-
-@pytest.fixture
-def two_failures(stage) -> Path:
-    members = {"app/a/_ext.so": ext(LEAF), "app/b/_ext.so": ext(LEAF), **under("app/lib", LEAF)}
-    return stage.wheel("app", members)
-
-
-@pytest.mark.parametrize(
-    ("ignored", "left"),
-    [
-        (["off-path"], []),
-        (["off-path:app/a/*"], ["app/b/_ext.so"]),
-        (["off-path:app/a/*", "off-path:*/b/_ext.so"], []),
-        (["off-path:_ext.so"], []),
-        (["missing-library", "off-path:other/*"], ["app/a/_ext.so", "app/b/_ext.so"]),
-    ],
-)
-def test_ignore_drops_a_finding_with_its_exit_status_and_its_repair(
-    stage, two_failures, ignored, left
-):
-    options = [f"--ignore={value}" for value in ignored]
-    report = stage.check(*options, two_failures, expect=1 if left else 0)
-    assert [file for finding in report.findings() for file in finding["files"]] == left
-    assert [change["file"] for change in stage.repair(two_failures, *options).changes()] == left
-
-
-def test_every_code_can_be_ignored(stage, two_failures):
-    options = [f"--ignore={code}" for code in CODES]
-    assert stage.check("--strict", *options, two_failures, expect=0).findings() == []
-
-
-def test_strict_fails_on_a_warning_that_is_left_and_still_writes_the_wheel(stage):
-    stage.repair(stage.app(ext(), purelib=True), "--strict")
-    wheel = stage.app(Module("_ext", needs=[ABSENT]))
-    stage.check(wheel, expect=0)
-    stage.check("--strict", wheel, expect=1)
-    stage.check("--strict", "--ignore", "missing-library", wheel, expect=0)
-    assert stage.repaired(wheel, "--strict", expect=1).is_file()

@@ -28,6 +28,12 @@ def seeds(*usual: int) -> list[int]:
     return list(range(*map(int, CHOSEN_SEEDS.split(":"))) if CHOSEN_SEEDS else usual)
 
 
+def may_bind_late(graph: Graph, root: str) -> bool:
+    """Such a program starts although a function is missing. If a hidden copy of the library has
+    the function, that is still an error, and a repair leads the program to that copy."""
+    return graph.libc == "glibc" and root.endswith("program") and graph.has_symbols()
+
+
 def require_agreement(wheelfix, graph: Graph, base: Path, root: str) -> Load:
     """Returns what the real loader did."""
     folder = graph.folder(base)
@@ -39,12 +45,25 @@ def require_agreement(wheelfix, graph: Graph, base: Path, root: str) -> Load:
     model = predict(report.target["resolved"], folder / root, preloaded)
 
     context = f"{folder / root}: real {real.failure!r}, model {model.failure!r}"
+    if real.unbound:
+        codes = {finding["code"] for finding in report.findings(severity="error")}
+        assert model.started, context
+        assert codes & {"undefined-symbol", "shadowed"}, context
+        return real
     assert (model.started, model.files) == (real.started, real.files), context
+    assert model.filtered == real.filtered, context
     assert real.answers.items() <= model.answers.items(), context
     assert (model.failure is None) == (real.failure is None), context
     if real.failure:
         assert os.path.basename(model.failure) in real.failure, context
-    assert report.code == (0 if real.started else 1), context
+    if real.started and real.failure:  # a failed dlopen is an error only if its provider is there
+        unresolved = {row["name"] for row in report.target["resolved"] if row["path"] is None}
+        errors = {finding["library"] for finding in report.findings(severity="error")}
+        assert errors <= unresolved, context
+    elif real.started and may_bind_late(graph, root) and report.code:
+        assert {finding["code"] for finding in report.findings(severity="error")} == {"shadowed"}
+    else:
+        assert report.code == (0 if real.started else 1), context
     return real
 
 
@@ -91,20 +110,37 @@ def test_only_glibc_checks_versions_and_it_looks_no_further(wheelfix, tmp_path, 
 def test_random_graphs_resolve_as_the_real_loader_resolves_them(wheelfix, tmp_path, libc):
     seen = Counter()
     for seed in seeds(*range(80)):
-        graph, base = random_graph(seed, libc), tmp_path / f"seed-{seed}"
+        graph, base = random_graph(seed, libc, filters=seed % 3 == 0), tmp_path / f"seed-{seed}"
         graph.write(base)
         for root in graph.roots:
             real = require_agreement(wheelfix, graph, base, root)
             seen.update(roots=1, started=real.started, files=len(real.files))
+            seen.update(filtered=len(real.filtered))
         shutil.rmtree(base)
     if not CHOSEN_SEEDS:  # both outcomes must be common, or agreement means little
         assert 0.3 < seen["started"] / seen["roots"] < 0.8
         assert seen["files"] > 2 * seen["started"]
+        assert seen["filtered"] >= 10
+
+
+@pytest.mark.parametrize("libc", LIBCS)
+def test_random_graphs_bind_as_the_real_loader_binds_them(wheelfix, tmp_path, libc):
+    seen = Counter()
+    for seed in seeds(*range(30)):
+        graph = random_graph(seed, libc, filters=seed % 5 == 0, symbols=True)
+        base = tmp_path / f"seed-{seed}"
+        graph.write(base)
+        for root in graph.roots:
+            real = require_agreement(wheelfix, graph, base, root)
+            seen.update(bound=real.started, unbound=bool(real.unbound))
+        shutil.rmtree(base)
+    assert CHOSEN_SEEDS or min(seen["bound"], seen["unbound"]) >= 20
 
 
 def require_no_harm(before: Load, after: Load, context: str) -> None:
     assert after.started, context
     assert after.files[: len(before.files)] == before.files, context
+    assert before.filtered <= after.filtered, context
     assert before.answers.items() <= after.answers.items(), context
 
 
@@ -123,7 +159,9 @@ def require_safe_repair(wheelfix, graph: Graph, base: Path) -> Counter:
     for root in graph.roots:
         after = require_agreement(wheelfix, graph, base, root)
         context = f"{folder / root}: {after.failure}"
-        if before[root].started:
+        if may_bind_late(graph, root) and report.findings(code="shadowed", fixed=True):
+            assert after.started or not before[root].started, context
+        elif before[root].started:
             require_no_harm(before[root], after, context)
         assert not any(f" {name}:" in f" {after.failure}" for name in fixed), context
         seen.update(kept=before[root].started, cured=after.started and not before[root].started)
@@ -140,7 +178,10 @@ def require_safe_repair(wheelfix, graph: Graph, base: Path) -> Counter:
 def test_repairs_of_random_graphs_do_no_harm(wheelfix, tmp_path, libc):
     seen = Counter()
     for seed in seeds(*range(20), *HARD_REPAIRS[libc]):
-        graph, base = random_graph(seed, libc, sparse=seed % 3 > 0), tmp_path / f"seed-{seed}"
+        filters = seed % 2 > 0 and seed not in HARD_REPAIRS[libc]
+        symbols = seed % 4 == 2 and seed not in HARD_REPAIRS[libc]
+        graph = random_graph(seed, libc, sparse=seed % 3 > 0, filters=filters, symbols=symbols)
+        base = tmp_path / f"seed-{seed}"
         graph.write(base)
         seen += require_safe_repair(wheelfix, graph, base)
         shutil.rmtree(base)

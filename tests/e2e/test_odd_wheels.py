@@ -318,6 +318,7 @@ def test_names_with_control_characters_or_old_encodings_survive(wheelfix, tmp_pa
     assert wheelfix("--json", output, "-w", "again", expect=0).target["status"] == "unchanged"
 
 
+@pytest.mark.skipif("WHEELFIX_SANITIZER" in os.environ, reason="it is slow under a sanitizer")
 def test_a_hundred_thousand_members(wheelfix, tmp_path):
     odd = OddWheel()
     odd.add(*(Member(f"pkg/{n // 999}/{n}.py", b"%d" % n, STORED) for n in range(100_000)))
@@ -370,6 +371,8 @@ def test_the_bytes_do_not_depend_on_threads_or_time_zone(sizeable, wheelfix):
 
 @pytest.mark.skipif("WHEELFIX_SANITIZER" in os.environ, reason="it builds a second program")
 def test_the_bytes_do_not_depend_on_the_inflater(sizeable, wheelfix, build):
+    if b"isal_inflate" not in wheelfix.program.read_bytes():
+        pytest.skip("this build has no ISA-L to compare with zlib")
     other = build / "zlib-only"
     variables = {key: value for key, value in os.environ.items() if not key.startswith("MAKE")}
     make = ["make", "-s", "-j2", "ISAL=no", "CFLAGS=-O0", f"BUILD={other}", other / "wheelfix"]

@@ -35,6 +35,17 @@ def search_paths(path):
     return re.findall(r"\((RPATH|RUNPATH)\).*?\[(.*)\]", run(["readelf", "-dW", path]).succeeded())
 
 
+def library_names(path):
+    """As readelf sees them: `[("NEEDED", "libc.so.6"), ("SONAME", "liba.so")]`."""
+    listing = run(["readelf", "-dW", path]).succeeded()
+    return re.findall(r"\((NEEDED|SONAME|FILTER|AUXILIARY)\).*?\[(.*)\]", listing)
+
+
+def version_files(path):
+    """The libraries that versions are asked of, as readelf sees them."""
+    return {*re.findall(r"File: (\S+)", run(["readelf", "-VW", path]).succeeded())}
+
+
 def segments(path):
     """The type and flags of each program header, as readelf sees them."""
     rows = re.findall(r"(?m)^  (\S+)(?: +0x\w+){5} (...) ", run(["readelf", "-lW", path]).stdout)

@@ -1,10 +1,13 @@
 """Edits a copy of every dynamic ELF file under some folders, and asks the real loader about each.
 
     make build/tests/tools/elf_edit build/tests/tools/elf_inspect
-    python3 -m tests.elfedit.sweep_system [--thorough] [FOLDER...]
+    python3 -m tests.elfedit.sweep_system [--thorough] [--names] [FOLDER...]
 
 The loader maps each file and binds every symbol, as `ldd -r` does; no program is started. It must
 say the same of the edited copy as of the original. Exits with 1 if it does not.
+
+With --names, the copy also gets a new SONAME, and needs each library under a new name. It is then
+given its old names back before the loader sees it, so every record has been rewritten twice.
 """
 
 import argparse
@@ -18,7 +21,14 @@ from collections import Counter
 from pathlib import Path
 
 from fixtures.loader import run
-from tests.elfedit.elf_judges import EDITOR, INSPECTOR, complaints, search_paths
+from tests.elfedit.elf_judges import (
+    EDITOR,
+    INSPECTOR,
+    complaints,
+    library_names,
+    search_paths,
+    version_files,
+)
 
 EXTRA = "$ORIGIN/../a/folder/that/is/not/there"
 TRACE = {"LD_TRACE_LOADED_OBJECTS": "1", "LD_BIND_NOW": "1", "LD_WARN": "1"}
@@ -86,10 +96,18 @@ def mirror(folder, root):
     return stand_in
 
 
+def renaming(before, after):
+    return [
+        f"soname={new}" if kind == "SONAME" else f"rename={old}={new}"
+        for (kind, old), (_, new) in zip(before, after, strict=True)
+    ]
+
+
 class Sweep:
-    def __init__(self, scratch, thorough):
+    def __init__(self, scratch, thorough, names):
         self.scratch = scratch
         self.thorough = thorough
+        self.names = names
         self.folder = self.stand_in = None
         self.counts = Counter()
         self.growths = []
@@ -120,7 +138,13 @@ class Sweep:
     def edit(self, path, copy, facts):
         tag = "runpath" if "runpath" in facts else "rpath"
         wanted = ":".join([*filter(None, facts.get(tag, [])), EXTRA])
-        done = run([EDITOR, "edit", path, copy, f"{tag}={wanted}"])
+        names = library_names(path) if self.names else []
+        longer = [(kind, f"{name}-1234") for kind, name in names]
+        done = run([EDITOR, "edit", path, copy, f"{tag}={wanted}", *renaming(names, longer)])
+        if done.code == 0 and names:
+            if library_names(copy) != longer or not version_files(copy) <= {n for _, n in longer}:
+                self.note("FAILED under readelf", path)
+            done = run([EDITOR, "edit", copy, copy, *renaming(longer, names)])
         if done.code != 0:
             outcome = "FAILED its check" if "failed its check" in done.stderr else "refused"
             self.note(outcome, path, done.stderr.removeprefix(f"{path}: "))
@@ -165,9 +189,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="*", type=Path, default=[Path("/usr")], metavar="FOLDER")
     parser.add_argument("--thorough", action="store_true", help="also lint and strip each copy")
+    parser.add_argument("--names", action="store_true", help="also rename every library")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        sweep = Sweep(Path(scratch), options.thorough)
+        sweep = Sweep(Path(scratch), options.thorough, options.names)
         for path in elf_files(options.folders):
             sweep.visit(path)
     for outcome, count in sweep.counts.most_common():

@@ -11,6 +11,7 @@ enum { FILES = 1500, EDITS = 6 };
 struct expectation {
     const char *rpath, *runpath;
     enum stack_request stack;
+    const char *soname, *needed; /* the second is NULL once it has been removed */
 };
 
 static bool one_in(uint64_t *seed, size_t count)
@@ -36,6 +37,7 @@ static struct sample_shape random_shape(uint64_t *seed, struct arena *arena)
         *flags[i] = one_in(seed, 2);
     shape.headerless = one_in(seed, 4);
     shape.blocked = one_in(seed, 4);
+    shape.code_first = one_in(seed, 4);
     shape.stack = (enum stack_request)seeded_below(seed, 3);
     shape.rpath = one_in(seed, 2) ? random_path(seed, arena, 4) : NULL;
     shape.runpath = one_in(seed, 2) ? random_path(seed, arena, 4) : NULL;
@@ -61,6 +63,15 @@ static struct object_edit random_edit(uint64_t *seed, struct arena *arena,
     }
     if (edit.clear_execstack)
         expected->stack = STACK_NOT_EXECUTABLE;
+    if (one_in(seed, 5))
+        expected->soname = edit.soname = random_path(seed, arena, 1);
+    if (expected->needed && one_in(seed, 3)) {
+        struct needed_change *change = ARENA_NEW(arena, struct needed_change);
+        change->old_name = expected->needed;
+        expected->needed = change->new_name = one_in(seed, 4) ? NULL : random_path(seed, arena, 1);
+        edit.needed_changes = change;
+        edit.needed_change_count = 1;
+    }
     return edit;
 }
 
@@ -84,21 +95,34 @@ static void assert_segments(Elf *elf, const struct expectation *expected)
     assert_int_equal(stack, expected->stack);
 }
 
-static void assert_paths(Elf *elf, Elf_Scn *section, size_t strings,
-                         const struct expectation *expected)
+static const char *entry_text(Elf *elf, Elf_Scn *section, size_t strings, int64_t tag)
 {
-    const char *rpath = NULL;
-    const char *runpath = NULL;
+    const char *text = NULL;
     GElf_Dyn entry = {.d_tag = DT_NEEDED};
     for (int i = 0; entry.d_tag != DT_NULL; i++) {
         assert_non_null(gelf_getdyn(elf_getdata(section, NULL), i, &entry));
-        if (entry.d_tag == DT_RPATH)
-            rpath = elf_strptr(elf, strings, entry.d_un.d_val);
-        if (entry.d_tag == DT_RUNPATH)
-            runpath = elf_strptr(elf, strings, entry.d_un.d_val);
+        if (entry.d_tag == tag)
+            text = elf_strptr(elf, strings, entry.d_un.d_val);
     }
-    assert_true(text_equal(rpath, expected->rpath));
-    assert_true(text_equal(runpath, expected->runpath));
+    return text;
+}
+
+static void assert_entries(Elf *elf, Elf_Scn *section, size_t strings,
+                           const struct expectation *expected)
+{
+    assert_true(text_equal(entry_text(elf, section, strings, DT_RPATH), expected->rpath));
+    assert_true(text_equal(entry_text(elf, section, strings, DT_RUNPATH), expected->runpath));
+    assert_true(text_equal(entry_text(elf, section, strings, DT_SONAME), expected->soname));
+    assert_true(text_equal(entry_text(elf, section, strings, DT_NEEDED), expected->needed));
+}
+
+static void assert_version_file(Elf *elf, Elf_Scn *section, const char *expected)
+{
+    GElf_Verneed need;
+    GElf_Shdr header;
+    assert_non_null(gelf_getverneed(elf_getdata(section, NULL), 0, &need));
+    assert_non_null(gelf_getshdr(section, &header));
+    assert_true(text_equal(elf_strptr(elf, header.sh_link, need.vn_file), expected));
 }
 
 /* Returns the names of the dynamic symbols, joined. */
@@ -114,7 +138,9 @@ static const char *judge(struct sample *sample, const struct expectation *expect
         GElf_Sym symbol;
         assert_non_null(gelf_getshdr(section, &header));
         if (header.sh_type == SHT_DYNAMIC)
-            assert_paths(elf, section, header.sh_link, expected);
+            assert_entries(elf, section, header.sh_link, expected);
+        if (header.sh_type == SHT_GNU_verneed)
+            assert_version_file(elf, section, expected->needed);
         for (int i = 0;
              header.sh_type == SHT_DYNSYM && gelf_getsym(elf_getdata(section, NULL), i, &symbol);
              i++)
@@ -130,8 +156,12 @@ static void edit_one_file(uint64_t seed)
     struct arena arena = {0};
     struct sample sample;
     struct sample_shape shape = random_shape(&seed, &arena);
-    struct expectation expected = {shape.rpath, shape.runpath, shape.stack};
+    struct expectation expected = {shape.rpath, shape.runpath, shape.stack, "libsample.so.1",
+                                   "libneeded.so.2"};
     sample_make(&sample, shape);
+    const char *appended = one_in(&seed, 5) ? random_path(&seed, &arena, 1) : "";
+    buffer_append_string(&sample.bytes, appended);
+    source_open_slice(&sample.source, buffer_slice(&sample.bytes));
     const char *names = judge(&sample, &expected, &arena);
     for (int i = 0; i < EDITS; i++) {
         struct object_edit edit = random_edit(&seed, &arena, &expected);
@@ -139,6 +169,7 @@ static void edit_one_file(uint64_t seed)
         assert_string_equal(judge(&sample, &expected, &arena), names);
         assert_true(symbols_export(&sample.source, "export_0"));
         assert_true(sample_contains(&sample, "the code of the sample"));
+        assert_string_equal(sample.bytes.data + sample.bytes.size - strlen(appended), appended);
 
         struct patch again = {0};
         struct error err;
@@ -146,7 +177,7 @@ static void edit_one_file(uint64_t seed)
         assert_true(object_edit_make_patch(&sample.source, &edit, &again, &fragile, &err));
         assert_int_equal(again.count + again.tail.size, 0);
         /* Padding after the tail stands for a tool that has rewritten the file since. */
-        if (one_in(&seed, 5))
+        if (!*appended && one_in(&seed, 5))
             sample_apply(&sample, &(struct patch){.tail = {(uint8_t[40]){0}, 40, 40}});
     }
     sample_release(&sample);

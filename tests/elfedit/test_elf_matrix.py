@@ -6,7 +6,7 @@ from fixtures.binaries import Library
 from fixtures.loader import run
 from fixtures.matrix.cases import CASES, OLD_PATH, Tree
 from fixtures.matrix.toolchains import GLIBC, LINKERS
-from tests.elfedit.elf_judges import complaints, edit, search_paths, segments
+from tests.elfedit.elf_judges import complaints, edit, library_names, search_paths, segments
 
 FOLDERS = ("$ORIGIN/lib", "$ORIGIN/../deps")
 LONG = ":$ORIGIN/some/folder/that/makes/the/path/longer/than/it/was"
@@ -87,7 +87,9 @@ def test_each_edit_cures_its_failure(original, tmp_path):
         assert search_paths(path) == [(tag.upper(), folder + LONG)]
         assert cost["fragile"] == tree.case.fragile
         assert cost["overwritten"] < 4096
-        assert cost["appended"] < (32768 if cost["fragile"] else 4096)
+        # A segment that moves keeps its place within a page.
+        padding = tree.case.toolchain.page_size if tree.case.label == "code-first" else 0
+        assert cost["appended"] < (32768 if cost["fragile"] else 4096 + padding)
         assert OLD_PATH.encode() not in path.read_bytes()
     assert_works(tree)
 
@@ -138,6 +140,29 @@ def test_ten_edits_add_only_their_strings(edited, tmp_path):
         assert after.stat().st_size - before.stat().st_size <= 10 * len(step)
         assert segments(after) == segments(before)
     assert_works(tree)
+
+
+@each_case()
+def test_libraries_can_be_renamed_and_removed(original, tmp_path):
+    tree = original.copy(tmp_path / "tree")
+    library = tree.library.rename(tree.library.with_name("libsubject-1.so"))
+    (tree.folder / "deps/libleaf.so").rename(tree.folder / "deps/libleaf-2.so")
+    known = complaints(library)
+    # The program still loads libstdc++, so the library's symbols bind without their versions.
+    changes = {"libsubject.so": "libsubject-1.so", "libleaf.so": "libleaf-2.so"}
+    wanted = [(tag, changes.get(name, name)) for tag, name in library_names(library)]
+    words = [f"rename={old}={new}" for old, new in changes.items()]
+    edit(tree.program, f"runpath={FOLDERS[0]}", *words)
+    assert_misses(tree, "libleaf.so")
+    edit(
+        library, f"runpath={FOLDERS[1]}", "soname=libsubject-1.so", "remove=libstdc++.so.6", *words
+    )
+    assert_works(tree)
+    assert library_names(library) == [row for row in wanted if row[1] != "libstdc++.so.6"]
+    assert not complaints(library) - known
+    if accepts(tree.case, "strip"):
+        run([*tool_command("strip", tree.case), library]).succeeded()
+        assert_works(tree)
 
 
 def apply_tool(command, tree):

@@ -46,8 +46,10 @@ def readelf(option, path):
 
 def assert_agrees_with_readelf(path):
     facts = inspect("facts", path)
-    entries = re.findall(r"\((NEEDED|SONAME|RPATH|RUNPATH)\).*\[(.*)\]", readelf("-d", path))
-    for tag in ("NEEDED", "SONAME", "RPATH", "RUNPATH"):
+    entries = re.findall(
+        r"\((NEEDED|SONAME|RPATH|RUNPATH|FILTER|AUXILIARY)\).*\[(.*)\]", readelf("-d", path)
+    )
+    for tag in ("NEEDED", "SONAME", "RPATH", "RUNPATH", "FILTER", "AUXILIARY"):
         assert values(facts, tag.lower()) == [text for key, text in entries if key == tag]
     assert values(facts, "interpreter") == re.findall(r"interpreter: (.*)\]", readelf("-l", path))
 
@@ -66,6 +68,9 @@ def assert_agrees_with_readelf(path):
     assert symbols
     assert symbols_by_elfedit("symbols", path) == symbols
     assert symbols_by_elfedit("imports", path) == {row for row in symbols if row[0] == "import"}
+    # A program imports the variables that it copies, as well as defining them.
+    copied = {("import", *row[1:]) for row in symbols if row[2] in {need[2] for need in needs}}
+    assert symbols <= symbols_by_elfedit("held", path) <= symbols | copied
 
 
 def exports(path, name):
@@ -93,7 +98,7 @@ def test_large_versioned_libraries_need_no_section_headers(toolchain, name, tmp_
     assert_agrees_with_readelf(path)
     bare = Path(shutil.copy(path, tmp_path))
     drop_section_headers(bare)
-    for command in ("facts", "symbols"):
+    for command in ("facts", "symbols", "held"):
         assert inspect(command, bare) == inspect(command, path)
 
 
@@ -122,6 +127,35 @@ def test_dlopen_notes_and_nodeflib(tmp_path):
     facts = inspect("facts", library.write(tmp_path / "liba.so"))
     assert values(facts, "dlopen") == [text]
     assert values(facts, "flag") == ["nodeflib"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "key", "wanted"),
+    [
+        ("-z,nodlopen", "flag", ["noopen"]),
+        ("-z,now", "flag", ["now"]),
+        ("-z,now,--disable-new-dtags", "flag", ["now"]),
+        ("-z,global", "flag", ["global"]),
+        ("-z,pack-relative-relocs", "table", ["RELR"]),
+        ("--default-symver", "table", ["VERSYM"]),
+        ("-F,libreal.so", "filter", ["libreal.so"]),
+        ("-f,libb.so,-f,libc.so", "auxiliary", ["libb.so", "libc.so"]),
+        ("-z,ibt,-z,x86-64-v2,-z,x86-64-v3", "isa", ["3"]),
+    ],
+)
+def test_what_a_linker_option_asks_for_is_read(flags, key, wanted, tmp_path):
+    plain = Library("liba.so", exports=["f"]).write(tmp_path / "plain.so")
+    path = Library("liba.so", exports=["f"], flags=[f"-Wl,{flags}"]).write(tmp_path / "liba.so")
+    assert sorted(values(inspect("facts", path), key)) == wanted
+    assert values(inspect("facts", plain), key) in ([], ["0"])
+
+
+def test_the_tls_block_is_measured(tmp_path):
+    source = "static __thread _Alignas(64) char block[640]; char *f(void) { return block; }"
+    library = Library("liba.so", source=source, flags=["-ftls-model=initial-exec"])
+    facts = inspect("facts", library.write(tmp_path / "liba.so"))
+    assert ("tls", "640", "64") in facts
+    assert values(facts, "flag") == ["static-tls"]
 
 
 def test_a_section_is_found_by_name(tmp_path):
@@ -169,13 +203,6 @@ def test_a_truncated_library_is_an_error(tmp_path):
     path = tmp_path / "liba.so"
     path.write_bytes(Library("liba.so").compile()[:5000])
     run([INSPECTOR, "facts", path]).failed("cut short")
-
-
-def test_a_program_with_an_appended_archive_may_not_grow(tmp_path):
-    path = tmp_path / "program"
-    path.write_bytes(Program(runpath="/a/long/old/path").compile() + b"an archive's directory" * 9)
-    run([EDITOR, "edit", path, path, f"runpath={'/longer' * 9}"]).failed("198 bytes of appended")
-    run([EDITOR, "edit", path, path, "runpath=/short"]).succeeded()
 
 
 def test_the_loader_itself_gets_no_path(tmp_path):

@@ -1,5 +1,6 @@
 #include "elfedit/symbols.h"
 
+#include "elfedit/dynamic_symbols.h"
 #include "tests/support/elf_kit.h"
 
 static void describe(void *context, const struct symbol *symbol)
@@ -10,6 +11,18 @@ static void describe(void *context, const struct symbol *symbol)
 }
 
 #define IMPORTS "-imported@NEEDED_1@libneeded.so.2 -?optional@@ "
+
+static bool binds(struct sample *sample, const char *name, const char *version)
+{
+    struct error err;
+    struct dynamic_symbols *symbols = dynamic_symbols_read(&sample->source, &err);
+    assert_non_null(symbols);
+    struct symbol_import import = symbol_import_named(name);
+    import.version = version;
+    bool defined = dynamic_symbols_define(symbols, &import, false);
+    dynamic_symbols_close(symbols);
+    return defined;
+}
 
 static void assert_symbols(struct sample_shape shape)
 {
@@ -29,6 +42,11 @@ static void assert_symbols(struct sample_shape shape)
     assert_false(symbols_export(&sample.source, "export_10"));
     assert_false(symbols_export(&sample.source, "imported"));
     assert_false(symbols_export(&sample.source, ""));
+    assert_true(binds(&sample, "export_0", NULL));
+    assert_true(binds(&sample, "export_1", "SAMPLE_1"));
+    assert_false(binds(&sample, "export_1", "SAMPLE_2"));
+    assert_false(binds(&sample, "export_", NULL));
+    assert_false(binds(&sample, "imported", "NEEDED_1"));
     buffer_release(&all);
     buffer_release(&imports);
     sample_release(&sample);
@@ -73,6 +91,8 @@ static void a_chain_that_loops_ends(void **state)
     sample.bytes.data[sample_section(&sample, ".hash") + 7 * sizeof(Elf32_Word)] = 4;
     assert_true(symbols_export(&sample.source, "export_1"));
     assert_false(symbols_export(&sample.source, "export_0"));
+    assert_true(binds(&sample, "export_1", NULL));
+    assert_false(binds(&sample, "export_0", NULL));
     sample_release(&sample);
 }
 
@@ -103,6 +123,25 @@ static void damaged_tables_are_errors(void **state)
     }
 }
 
+static void a_failed_read_is_never_taken_for_a_table(void **state)
+{
+    (void)state;
+    struct sample sample;
+    struct metered_source metered;
+    struct error err;
+    sample_make(&sample, (struct sample_shape){.exports = 5000});
+    metered_source_open(&metered, &sample.source, 0);
+    struct dynamic_symbols *symbols = dynamic_symbols_read(&metered.source, &err);
+    assert_int_equal(dynamic_symbols_count(symbols), 5003);
+    dynamic_symbols_close(symbols);
+    for (size_t failing = metered.reads; failing > 0; failing--) {
+        metered_source_open(&metered, &sample.source, failing);
+        assert_null(dynamic_symbols_read(&metered.source, &err));
+        assert_non_null(strstr(err.message, "the medium failed"));
+    }
+    sample_release(&sample);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -110,6 +149,7 @@ int main(void)
         cmocka_unit_test(imports_are_read_without_the_names_of_the_exports),
         cmocka_unit_test(a_chain_that_loops_ends),
         cmocka_unit_test(damaged_tables_are_errors),
+        cmocka_unit_test(a_failed_read_is_never_taken_for_a_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,19 +7,30 @@ static const struct object_edit edit = {
 struct trial {
     struct sample before, after;
     struct patch patch;
+    const struct object_edit *edit;
 };
 
-static void trial_start(struct trial *trial, struct sample_shape shape)
+static void trial_start_with(struct trial *trial, struct sample_shape shape,
+                             const struct object_edit *chosen, const char *appended)
 {
     struct error err;
     bool fragile;
     trial->patch = (struct patch){0};
     sample_make(&trial->before, shape);
     sample_make(&trial->after, shape);
+    struct patch data = {.tail = {(uint8_t *)appended, strlen(appended), 0}};
+    sample_apply(&trial->before, &data);
+    sample_apply(&trial->after, &data);
+    trial->edit = chosen;
     assert_true(
-        object_edit_make_patch(&trial->before.source, &edit, &trial->patch, &fragile, &err));
-    assert_true(object_edit_verify(&trial->before.source, &edit, &trial->patch, &err));
+        object_edit_make_patch(&trial->before.source, chosen, &trial->patch, &fragile, &err));
+    assert_true(object_edit_verify(&trial->before.source, chosen, &trial->patch, &err));
     sample_apply(&trial->after, &trial->patch);
+}
+
+static void trial_start(struct trial *trial, struct sample_shape shape)
+{
+    trial_start_with(trial, shape, &edit, "");
 }
 
 static void trial_end(struct trial *trial)
@@ -44,7 +55,7 @@ static bool passes_spoiled(struct trial *trial, uint64_t offset)
         patch_overwrite(&spoiled, offset, &byte, 1);
     else
         spoiled.tail.data[offset - trial->before.bytes.size] = byte;
-    bool passes = object_edit_verify(&trial->before.source, &edit, &spoiled, &err);
+    bool passes = object_edit_verify(&trial->before.source, trial->edit, &spoiled, &err);
     patch_release(&spoiled);
     return passes;
 }
@@ -56,23 +67,73 @@ static void assert_guarded(struct trial *trial, const char *what, uint64_t offse
             fail_msg("byte %u of %s can change unnoticed", (unsigned)i, what);
 }
 
-static void every_byte_of_every_section_is_guarded(void **state)
+static void assert_sections_guarded(struct trial *trial)
 {
-    (void)state;
     static const char *const names[] = {
         ".interp",        ".note.gnu.build-id", ".gnu.hash", ".dynsym", ".dynstr", ".gnu.version",
         ".gnu.version_d", ".gnu.version_r",     ".text",     ".data",   ".symtab", ".shstrtab"};
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+        uint64_t offset;
+        uint64_t size;
+        assert_true(object_find_section(&trial->after.source, names[i], &offset, &size));
+        assert_guarded(trial, names[i], offset, size);
+    }
+}
+
+static void every_byte_of_every_section_is_guarded(void **state)
+{
+    (void)state;
     struct sample_shape shape = {.program = true, .stack = STACK_UNSTATED, .bss_size = 8};
     EACH_ENCODING(shape)
     {
         struct trial trial;
         trial_start(&trial, shape);
-        for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
-            uint64_t offset;
-            uint64_t size;
-            assert_true(object_find_section(&trial.after.source, names[i], &offset, &size));
-            assert_guarded(&trial, names[i], offset, size);
-        }
+        assert_sections_guarded(&trial);
+        trial_end(&trial);
+    }
+}
+
+static void a_moved_segment_and_appended_data_are_guarded(void **state)
+{
+    (void)state;
+    static const char data[] = "an archive";
+    struct trial trial;
+    uint64_t offset;
+    uint64_t size;
+    trial_start_with(&trial,
+                     (struct sample_shape){.program = true, .code_first = true, .bss_size = 8},
+                     &edit, data);
+    assert_sections_guarded(&trial);
+    assert_true(object_find_section(&trial.after.source, ".data", &offset, &size));
+    assert_true(offset > trial.before.bytes.size);
+    assert_guarded(&trial, ".bss", offset + size, 8);
+    assert_guarded(&trial, "the data", trial.before.bytes.size - strlen(data), strlen(data));
+    assert_guarded(&trial, "its copy", trial.after.bytes.size - strlen(data), strlen(data));
+    trial_end(&trial);
+}
+
+static void new_names_and_version_numbers_are_guarded(void **state)
+{
+    (void)state;
+    static const char *const new_names[] = {"libother.so", NULL};
+    for (size_t i = 0; i < ARRAY_COUNT(new_names); i++) {
+        struct trial trial;
+        struct error err;
+        struct needed_change change = {"libneeded.so.2", new_names[i]};
+        struct object_edit renaming = {
+            .needed_changes = &change, .needed_change_count = 1, .soname = "libnew.so"};
+        trial_start_with(&trial, (struct sample_shape){0}, &renaming, "");
+        assert_guarded(&trial, ".gnu.version", sample_section(&trial.after, ".gnu.version"), 8);
+        if (change.new_name)
+            assert_guarded(&trial, "the need's file",
+                           sample_section(&trial.after, ".gnu.version_r")
+                               + offsetof(GElf_Verneed, vn_file),
+                           4);
+        change.new_name = "libthird.so";
+        assert_false(object_edit_verify(&trial.before.source, &renaming, &trial.patch, &err));
+        change.new_name = new_names[i];
+        renaming.soname = NULL;
+        assert_false(object_edit_verify(&trial.before.source, &renaming, &trial.patch, &err));
         trial_end(&trial);
     }
 }
@@ -112,7 +173,8 @@ static bool passes_as(struct trial *trial, bool set_path, enum path_tag tag, con
                       bool clear_execstack)
 {
     struct error err;
-    struct object_edit other = {set_path, tag, path, clear_execstack};
+    struct object_edit other = {
+        .set_path = set_path, .tag = tag, .path = path, .clear_execstack = clear_execstack};
     return object_edit_verify(&trial->before.source, &other, &trial->patch, &err);
 }
 
@@ -136,6 +198,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_byte_of_every_section_is_guarded),
+        cmocka_unit_test(a_moved_segment_and_appended_data_are_guarded),
+        cmocka_unit_test(new_names_and_version_numbers_are_guarded),
         cmocka_unit_test(the_headers_and_dynamic_entries_are_guarded),
         cmocka_unit_test(code_is_guarded_without_section_headers),
         cmocka_unit_test(a_patch_for_another_edit_is_rejected),

@@ -1,8 +1,9 @@
 /* Any bytes may go to the ELF readers, and what they give back must be usable. */
 #include <assert.h>
+#include <stdlib.h>
 
+#include "elfedit/dynamic_symbols.h"
 #include "elfedit/facts.h"
-#include "elfedit/symbols.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -36,7 +37,8 @@ static void check_facts(struct source *source)
         for (size_t i = 0; i < ARRAY_COUNT(names); i++)
             assert(length_of(names[i]) <= source->size);
         const struct strings *const lists[] = {&facts.needed, &facts.version_definitions,
-                                               &facts.dlopen_notes};
+                                               &facts.dlopen_notes, &facts.filters,
+                                               &facts.auxiliaries};
         for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
             LIST_EACH (text, lists[i])
                 assert(strlen(*text) <= source->size);
@@ -46,12 +48,41 @@ static void check_facts(struct source *source)
     arena_release(&arena);
 }
 
+static void check_binding(struct source *source)
+{
+    enum { LOOKUPS = 64 };
+    struct error err;
+    struct dynamic_symbols *symbols = dynamic_symbols_read(source, &err);
+    if (!symbols)
+        return;
+    struct tally exports = {0};
+    dynamic_symbols_visit_exports(symbols, count_symbol, &exports);
+    struct symbol_import own = symbol_import_named(exports.first_export);
+    (void)dynamic_symbols_define(symbols, &own, false);
+    (void)dynamic_symbols_define(symbols, &own, true);
+
+    size_t entries = dynamic_symbols_count(symbols);
+    size_t count;
+    const struct symbol_import *imports = dynamic_symbols_imports(symbols, &count);
+    for (size_t i = 0; i < MIN_OF(count, (size_t)LOOKUPS); i++) {
+        assert(imports[i].index < entries && !imports[i].version == !imports[i].version_file);
+        own.version = imports[i].version;
+        (void)dynamic_symbols_define(symbols, &imports[i], i & 1);
+        (void)dynamic_symbols_define(symbols, &own, false);
+    }
+    uint8_t *uses = memory_alloc(entries, 1);
+    (void)symbol_uses_read(source, uses, entries, &err);
+    free(uses);
+    dynamic_symbols_close(symbols);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct source source;
     struct error err;
     source_open_slice(&source, (struct slice){data, size});
     check_facts(&source);
+    check_binding(&source);
 
     uint64_t offset;
     uint64_t length;

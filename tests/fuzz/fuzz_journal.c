@@ -61,6 +61,17 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+/* A journal can give a folder a mode that shuts its owner out. */
+static void open_up(struct arena *arena, const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || chmod(path, 0700) != 0)
+        return;
+    struct strings names = folder_list(arena, path);
+    LIST_EACH (name, &names)
+        open_up(arena, path_join(arena, path, *name));
+}
+
 static void undo_in(const char *sandbox, struct slice journal, struct arena *arena)
 {
     const char *root = path_join(arena, sandbox, SITE);
@@ -78,6 +89,10 @@ static void undo_in(const char *sandbox, struct slice journal, struct arena *are
     for (size_t i = 0; i < ARRAY_COUNT(files); i++)
         if (text_starts(files[i].path, "outside/"))
             require_text(path_join(arena, sandbox, files[i].path), files[i].text);
+    struct strings outside = folder_list(arena, path_join(arena, sandbox, "outside"));
+    require(
+        text_equal(strings_join(arena, &outside, " "), ".wheelfix-tmp-1-0 RECORD alias.so tool"));
+    require(folder_list(arena, sandbox).count == 2);
 }
 
 /* If undo's own bounds were broken, such a journal would reach the files of this machine. */
@@ -96,6 +111,7 @@ static void try_undo(struct slice journal, struct arena *arena)
     char *sandbox = path_join(arena, parent, "wheelfix-fuzz-XXXXXX");
     require(mkdtemp(sandbox) != NULL);
     undo_in(sandbox, journal, arena);
+    open_up(arena, sandbox);
     require(nftw(sandbox, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0);
 }
 

@@ -2,7 +2,7 @@
  * string of the input, and offering capability folders may change it only to a path in one. */
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/loader/ld_cache.h"
+#include "patcher/world/ld_cache.h"
 #include "tests/support/fuzz_require.h"
 
 enum { MOST_NAMES = 64 };

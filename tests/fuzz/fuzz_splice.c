@@ -7,7 +7,7 @@
 #include "patcher/base/memory.h"
 #include "tests/support/fuzz_require.h"
 #include "tests/support/splice_kit.h"
-#include "wheel/splice.h"
+#include "wheel/zip/splice.h"
 
 enum { OVERWRITES = 3, SPACING_AT = 12, TAIL_AT = 13, HEAD_SIZE = 16, CONTENT_LIMIT = 160 << 10 };
 

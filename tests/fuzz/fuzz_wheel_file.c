@@ -1,11 +1,12 @@
-/* Any bytes as WHEEL, and their first line as a file name. An edit must take effect for both pip
- * and uv, a second run must find nothing to change, and a chosen name must be a valid one. */
+/* Any bytes as WHEEL and as variant.json, and their first line as a file name. An edit must take
+ * effect for both pip and uv, a second run must find nothing to change, and a chosen name must be a
+ * valid one. */
 #include "patcher/base/text.h"
 #include "tests/support/fuzz_require.h"
-#include "wheel/ascii.h"
-#include "wheel/header.h"
-#include "wheel/naming.h"
-#include "wheel/wheel_file.h"
+#include "wheel/metadata/ascii.h"
+#include "wheel/metadata/header.h"
+#include "wheel/metadata/naming.h"
+#include "wheel/metadata/wheel_file.h"
 
 static void require_settled(struct slice text, bool make_platlib, const char *build_tag)
 {
@@ -32,16 +33,33 @@ static void try_edit(struct slice text, bool make_platlib, const char *build_tag
     buffer_release(&edited);
 }
 
+static void try_tags(struct slice text, struct arena *arena)
+{
+    struct strings tags = strings_split(arena, "py3-none-x py3-none-y", ' ');
+    struct buffer once = {0};
+    struct buffer twice = {0};
+    wheel_file_set_tags(text, &tags, &once);
+    wheel_file_set_tags(buffer_slice(&once), &tags, &twice);
+    REQUIRE(ascii_same(buffer_slice(&once), buffer_slice(&twice)));
+    struct wheel_name name;
+    REQUIRE(wheel_file_read_tags(buffer_slice(&once), &name, arena));
+    REQUIRE(text_equal(strings_join(arena, &name.platforms, " "), "x y"));
+    REQUIRE(wheel_file_purelib(buffer_slice(&once)) == wheel_file_purelib(text));
+    buffer_release(&twice);
+    buffer_release(&once);
+}
+
 static void try_name(const char *file_name, const char *dist_info, struct slice text,
                      struct arena *arena)
 {
     struct wheel_name name;
     struct wheel_name again;
     struct error err;
-    if (!wheel_name_choose(&name, file_name, dist_info, text, arena, &err))
+    struct name_evidence evidence = {dist_info, text, text};
+    if (!wheel_name_choose(&name, file_name, &evidence, arena, &err))
         return;
     const char *chosen = wheel_name_format(&name, arena);
-    REQUIRE(wheel_name_choose(&again, chosen, dist_info, text, arena, &err));
+    REQUIRE(wheel_name_choose(&again, chosen, &evidence, arena, &err));
     REQUIRE(text_equal(wheel_name_format(&again, arena), chosen));
     REQUIRE(wheel_name_parse(&again, chosen, arena));
 }
@@ -56,6 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     try_edit(buffer_slice(&tidy), true, NULL, &arena);
     try_edit(buffer_slice(&tidy), false, "7a", &arena);
     try_edit(buffer_slice(&tidy), true, "7a", &arena);
+    try_tags(buffer_slice(&tidy), &arena);
 
     const char *line = ascii_copy(&arena, ascii_between(input, 0, ascii_line_end(input, 0)));
     try_name(line, "a_b-1.0.dist-info", buffer_slice(&tidy), &arena);

@@ -1,20 +1,22 @@
-/* An extension module with a kernel, linked to the shared CUDA runtime and to one more library. */
+/* An extension module with a kernel, linked to the shared CUDA runtime, cuRAND and libyaml. */
 #include <Python.h>
 #include <cuda_runtime.h>
-
-extern "C" int helper(void);
+#include <curand.h>
+#include <yaml.h>
 
 __global__ void twice(float *values)
 {
     values[threadIdx.x] *= 2;
 }
 
-/* Of the runtime's calls, this one needs no driver. */
+/* These calls need no driver. */
 static PyObject *describe(PyObject *, PyObject *)
 {
-    int version = 0;
-    cudaRuntimeGetVersion(&version);
-    return Py_BuildValue("ii", version, helper());
+    int runtime = 0, curand = 0;
+    yaml_parser_t parser;
+    cudaRuntimeGetVersion(&runtime);
+    curandGetProperty(MAJOR_VERSION, &curand);
+    return Py_BuildValue("iii", runtime / 1000, curand, yaml_parser_initialize(&parser));
 }
 
 static PyMethodDef methods[] = {{"describe", describe, METH_NOARGS}, {}};

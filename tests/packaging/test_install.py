@@ -9,7 +9,7 @@ import pytest
 
 from fixtures.command import ROOT
 from fixtures.loader import run
-from tests.packaging.example import assert_repairs
+from tests.packaging.example import assert_does_all_three_jobs, assert_repairs
 from tests.packaging.pages import blocks, section, shell
 
 PAGE = "install.md"
@@ -70,7 +70,9 @@ def test_an_installer_gives_a_program_that_needs_no_checkout(command, checkout, 
     folder, variables = user
     shell(command, checkout, folder, **variables).succeeded()
     shutil.rmtree(checkout)
-    assert_repairs([folder / "wheelfix"], tmp_path / "work")
+    assert_does_all_three_jobs([folder / "wheelfix"], tmp_path / "work")
+    if "pip install" in command:
+        assert_repairs([folder / "python", "-m", "wheelfix"], tmp_path / "module")
 
 
 @pytest.mark.real
@@ -86,5 +88,27 @@ def test_uvx(checkout, user, tmp_path):
 def test_pip_names_a_missing_build_dependency(checkout, user, tmp_path):
     folder, variables = user
     outcome = shell("pip install .", checkout, folder, PKG_CONFIG_LIBDIR=tmp_path, **variables)
-    outcome.failed("libelf-dev", "libzip-dev", "./bootstrap build")
+    outcome.failed("libelf-dev", "libzip-dev", "apt-get install")
     assert "Traceback" not in outcome.text
+    assert "./bootstrap" not in outcome.text
+
+
+@pytest.mark.parametrize(
+    ("manager", "line"),
+    [
+        ("apt-get", "apt-get install make libelf-dev zlib1g-dev"),
+        ("dnf", "dnf install make elfutils-libelf-devel zlib-devel"),
+        ("apk", "apk add make elfutils-dev zlib-dev"),
+        ("pacman", "your package manager, for what Debian calls make libelf-dev zlib1g-dev"),
+    ],
+)
+def test_missing_packages_are_named_for_this_hosts_package_manager(manager, line, tmp_path):
+    scripts = {manager: "", "cc": "", "pkg-config": '[ "$2" != libelf ] && [ "$2" != zlib ]'}
+    for name, body in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    for name in ("awk", "cat"):
+        (tmp_path / name).symlink_to(shutil.which(name))
+    outcome = run([ROOT / "bootstrap", "--check", "build"], {"PATH": tmp_path})
+    outcome.failed(f"\n    {line}\n")
+    assert "bootstrap" not in outcome.text

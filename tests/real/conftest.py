@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.real.lab import WAYS, Lab
+from tests.real.slim_host import make_slim_host
+from tests.real.verdicts import Verdicts
 
 
 @pytest.fixture(scope="module")
@@ -25,3 +27,9 @@ def lab(module_folder):
 def way(request):
     """Runs the test once with a repaired wheel, and once with a repair in place."""
     return request.param
+
+
+@pytest.fixture
+def verdicts(module_folder, subtests):
+    with tempfile.TemporaryDirectory(dir=module_folder) as folder:
+        yield Verdicts(Path(folder), make_slim_host(Path(folder, "host")), subtests)

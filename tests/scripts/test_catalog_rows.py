@@ -1,4 +1,4 @@
-"""scripts/catalog_rows.py, run as a maintainer would."""
+"""patcher/catalog/catalog_rows.py, run as a maintainer would."""
 
 import sys
 
@@ -11,11 +11,11 @@ from fixtures.wheels import PY3_TAG, make_wheel
 from tests.real import stacks
 
 ELF = Library()
-CUBLAS = "libcublas.so.12 12 nvidia-cublas-cu12 nvidia/cublas/lib wheel"
+CUBLAS = "libcublas.so.12 cuda:12 nvidia-cublas-cu12 nvidia/cublas/lib wheel"
 
 
 def catalog_rows(*arguments):
-    return run([sys.executable, ROOT / "scripts/catalog_rows.py", *arguments])
+    return run([sys.executable, "-m", "patcher.catalog.catalog_rows", *arguments], cwd=ROOT)
 
 
 def check(wheel, *rows):
@@ -41,18 +41,23 @@ def test_only_the_wheels_own_libraries_get_rows(cublas):
 
 
 @pytest.mark.parametrize(
-    ("distribution", "member", "cuda", "folder"),
+    ("distribution", "member", "stack", "folder"),
     [
-        ("nvidia-cufft", "nvidia/cu14/lib/liba.so.1", "14", "nvidia/cu14/lib"),
-        ("tensorrt-cu12-libs", ".data/platlib/tensorrt_libs/liba.so.1", "12", "tensorrt_libs"),
+        ("nvidia-cufft", "nvidia/cu14/lib/liba.so.1", "cuda:14", "nvidia/cu14/lib"),
+        ("tensorrt-cu12-libs", ".data/platlib/tensorrt_libs/liba.so.1", "cuda:12", "tensorrt_libs"),
         ("mkl", ".data/data/lib/liba.so.1", "-", "../.."),
         ("icu74", "liba.so.1", "-", "."),
     ],
 )
-def test_major_and_folder(tmp_path, distribution, member, cuda, folder):
+def test_major_and_folder(tmp_path, distribution, member, stack, folder):
     wheel = make_wheel(tmp_path, distribution, {member: ELF}, tag=PY3_TAG)
-    expected = ["liba.so.1", cuda, distribution, folder, "wheel"]
+    expected = ["liba.so.1", stack, distribution, folder, "wheel"]
     assert catalog_rows(wheel).succeeded().split("\t") == expected
+
+
+def test_the_opencl_loader_is_borrowed_only_in_a_stacks_wheel(tmp_path):
+    wheel = make_wheel(tmp_path, "opencl-rt", {".data/data/lib/libOpenCL.so.1": ELF}, tag=PY3_TAG)
+    assert catalog_rows(wheel).succeeded().startswith("libOpenCL.so.1\t-\topencl-rt\t")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +74,7 @@ def test_major_and_folder(tmp_path, distribution, member, cuda, folder):
         ([], 1, "missing"),
         ([CUBLAS.replace("so.12", "so.11")], 1, "missing"),
         ([CUBLAS.replace("cublas/lib", "cu12/lib")], 1, "wrong"),
-        ([CUBLAS.replace(" 12 ", " 11 ")], 1, "wrong"),
+        ([CUBLAS.replace(":12 ", ":11 ")], 1, "wrong"),
         ([CUBLAS.replace("-cu12", "")], 1, "wrong"),
     ],
 )
@@ -85,8 +90,8 @@ def test_bad_input_is_named(cublas, tmp_path):
         (catalog_rows(cut), "cut.whl: not a readable wheel"),
         (catalog_rows(tmp_path / "absent.whl"), "absent.whl: not a readable wheel"),
         (catalog_rows("--check", make_wheel(tmp_path, "pure", {})), "no shared library"),
-        (check(cublas, "libcublas.so.12 12"), "libraries.tsv:3: expected library, cuda"),
-        (check(cublas, f"{CUBLAS} twelve"), "libraries.tsv:3: expected library, cuda"),
+        (check(cublas, "libcublas.so.12 12"), "libraries.tsv:3: expected library, stack"),
+        (check(cublas, f"{CUBLAS} twelve"), "libraries.tsv:3: expected library, stack"),
     ]:
         assert outcome.code == 2 and text in outcome.stderr, outcome
 

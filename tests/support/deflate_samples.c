@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "tests/support/base_kit.h"
-#include "wheel/stream.h"
+#include "wheel/zip/stream.h"
 
 #define PICK(seed, choices) (choices)[seeded_below(seed, ARRAY_COUNT(choices))]
 

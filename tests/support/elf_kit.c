@@ -184,7 +184,8 @@ static void put_versions(struct maker *maker, uint32_t own, uint32_t other)
     put(maker, ELF_T_VDEF, &(GElf_Verdef){1, 0, VERSION_OWN, 1, 0, 20, 0}, 1);
     put(maker, ELF_T_VDAUX, &(GElf_Verdaux){own, 0}, 1);
     end(maker, PT_NULL);
-    begin(maker, ".gnu.version_r", SHT_GNU_verneed, SHF_ALLOC, DT_VERNEED);
+    begin(maker, ".gnu.version_r", SHT_GNU_verneed, SHF_ALLOC, DT_VERNEED)->sh_link =
+        (uint32_t)maker->strings_section;
     put(maker, ELF_T_VNEED, &(GElf_Verneed){1, 1, needed, 16, 0}, 1);
     put(maker, ELF_T_VNAUX, &(GElf_Vernaux){0, VER_FLG_WEAK, VERSION_OTHER, other, 0}, 1);
     end(maker, PT_NULL);
@@ -227,6 +228,8 @@ static void put_read_only(struct maker *maker)
         put_note(maker, ".note.dlopen", "FDO", NOTE_FDO_DLOPEN, SAMPLE_DLOPEN_NOTE);
     if (shape->blocked)
         put_data(maker, ".blocker", SHF_ALLOC, "data that cannot move", PT_NULL);
+    if (shape->code_first)
+        put_data(maker, ".init", SHF_ALLOC | SHF_EXECINSTR, "code that cannot move", PT_NULL);
     put_tables(maker);
     put_data(maker, ".text", SHF_ALLOC | SHF_EXECINSTR, "the code of the sample", PT_NULL);
     add_load(maker, 0, PF_R | PF_X, 0);

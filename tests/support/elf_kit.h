@@ -21,6 +21,7 @@ struct sample_shape {
     bool sysv_hash;
     bool spare_note, dlopen_note; /* there is always a build ID */
     bool blocked;                 /* data follows the notes, so the program headers cannot grow */
+    bool code_first;              /* the same, with code */
     enum stack_request stack;
     const char *rpath, *runpath;
     /* An export whose name is stored in the first path, this many bytes from its end. */

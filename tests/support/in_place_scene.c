@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "patcher/base/digest.h"
@@ -42,6 +43,12 @@ static int remove_below(const char *path, const struct stat *status, int kind, s
     return walk->level ? remove(path) : 0;
 }
 
+void scene_prefer_memory(void)
+{
+    if (access("/dev/shm", W_OK) == 0)
+        setenv("TMPDIR", "/dev/shm", 0);
+}
+
 struct scene scene_install(struct arena *arena)
 {
     const char *sandbox = path_resolve(arena, ".");
@@ -67,8 +74,12 @@ struct scene scene_install(struct arena *arena)
 
 static struct file_change change_of(const struct scene *scene, const char *name)
 {
-    return (struct file_change){.path = scene_path(scene, name),
-                                .record = scene->record ? scene_path(scene, scene->record) : NULL};
+    struct file_change change = {.path = scene_path(scene, name)};
+    if (scene->record)
+        LIST_PUSH(scene->arena, &change.records, scene_path(scene, scene->record));
+    if (scene->second_record)
+        LIST_PUSH(scene->arena, &change.records, scene_path(scene, scene->second_record));
+    return change;
 }
 
 void scene_edit(struct scene *scene, const char *name, uint64_t offset, const char *bytes,
@@ -88,6 +99,35 @@ void scene_add(struct scene *scene, const char *name, const char *content)
     struct file_change change = change_of(scene, name);
     change.content = slice_of_string(content);
     LIST_PUSH(scene->arena, &scene->changes, change);
+}
+
+void scene_replace(struct scene *scene, const char *name, const char *content)
+{
+    struct file_change change = change_of(scene, name);
+    change.replaces = true;
+    change.content = slice_of_string(content);
+    assert_int_equal(stat(change.path, &change.seen), 0);
+    LIST_PUSH(scene->arena, &scene->changes, change);
+}
+
+void scene_remove(struct scene *scene, const char *name)
+{
+    struct file_change change = change_of(scene, name);
+    change.removes = true;
+    assert_int_equal(stat(change.path, &change.seen), 0);
+    LIST_PUSH(scene->arena, &scene->changes, change);
+}
+
+void scene_ship(const struct scene *scene, const char *name, const char *text)
+{
+    scene_write(scene, name, text);
+    struct file_change change = change_of(scene, name);
+    LIST_EACH (record, &change.records) {
+        const char *rows = file_exists(*record) ? scene_read(scene, *record) : "";
+        scene_write(
+            scene, *record,
+            arena_printf(scene->arena, "%s%s,sha256=shipped,%zu\r\n", rows, name, strlen(text)));
+    }
 }
 
 void scene_change_all(struct scene *scene)
@@ -118,6 +158,51 @@ bool scene_undo(struct scene *scene)
 {
     return in_place_undo(scene->root, false, &scene->workers, &scene->outcome, scene->arena,
                          &scene->err);
+}
+
+static const char *outcome_of(const struct scene *scene)
+{
+    const struct undo_outcome *outcome = &scene->outcome;
+    const char *put_back = scene_names(scene, &outcome->put_back);
+    return arena_printf(
+        scene->arena, "restored %s; records %s; removed %s; skipped %s%s%s",
+        scene_names(scene, &outcome->restored), scene_names(scene, &outcome->records),
+        scene_names(scene, &outcome->removed), scene_names(scene, &outcome->skipped),
+        *put_back ? "; put back " : "", put_back);
+}
+
+const char *scene_undo_as_foreseen(struct scene *scene)
+{
+    const char *before = scene_snapshot(scene->arena, ".", true);
+    assert_true(in_place_undo(scene->root, true, &scene->workers, &scene->outcome, scene->arena,
+                              &scene->err));
+    const char *foreseen = outcome_of(scene);
+    assert_string_equal(scene_snapshot(scene->arena, ".", true), before);
+    assert_true(scene_undo(scene));
+    assert_string_equal(outcome_of(scene), foreseen);
+    assert_false(folder_exists(scene_path(scene, JOURNAL_FOLDER)));
+    return foreseen;
+}
+
+void scene_assert_refused(struct scene *scene, const char *cause)
+{
+    const char *before = scene_snapshot(scene->arena, ".", true);
+    assert_false(in_place_check(scene->root, &scene->changes, &scene->err));
+    scene_assert_says(scene, cause);
+    scene->err = (struct error){0};
+    assert_false(scene_apply(scene));
+    scene_assert_says(scene, cause);
+    assert_string_equal(scene_snapshot(scene->arena, ".", true), before);
+}
+
+const char *scene_snapshot_without_journal(const struct scene *scene)
+{
+    const char *folder = scene_path(scene, JOURNAL_FOLDER);
+    const char *aside = arena_printf(scene->arena, "%s-aside", path_resolve(scene->arena, "."));
+    assert_int_equal(rename(folder, aside), 0);
+    const char *snapshot = scene_snapshot(scene->arena, ".", true);
+    assert_int_equal(rename(aside, folder), 0);
+    return snapshot;
 }
 
 const char *scene_names(const struct scene *scene, const struct strings *paths)

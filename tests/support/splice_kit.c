@@ -3,9 +3,9 @@
 #include <libdeflate.h>
 #include <stdlib.h>
 
-#include "wheel/ascii.h"
-#include "wheel/inflater.h"
-#include "wheel/splice.h"
+#include "wheel/metadata/ascii.h"
+#include "wheel/zip/inflater.h"
+#include "wheel/zip/splice.h"
 
 struct stream stream_of(struct slice packed, bool deflated, uint64_t size)
 {

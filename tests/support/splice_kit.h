@@ -3,8 +3,8 @@
 #define WHEELFIX_TESTS_SPLICE_KIT_H
 
 #include "patcher/base/patch.h"
-#include "wheel/decoder.h"
-#include "wheel/stream.h"
+#include "wheel/zip/decoder.h"
+#include "wheel/zip/stream.h"
 
 /* `packed` must outlive the stream. */
 struct stream stream_of(struct slice packed, bool deflated, uint64_t size);

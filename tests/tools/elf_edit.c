@@ -1,6 +1,7 @@
 /* Drives elfedit's writers, for tests that put the result before outside judges.
  *
  *     elf_edit edit INPUT OUTPUT [rpath=PATH | runpath=PATH | no-path] [clear-execstack]
+ *                                [soname=NAME] [rename=OLD=NEW | remove=OLD]...
  *     elf_edit forward REAL_LIBRARY OUTPUT [RPATH]
  *
  * An edit is verified before it is written, and its cost is printed as JSON. INPUT may be OUTPUT.
@@ -32,9 +33,32 @@ static bool save(struct source *source, const char *path, struct error *err)
     return ok;
 }
 
-static bool parse_edit(char **words, struct object_edit *edit, struct error *err)
+enum { CHANGE_LIMIT = 256 };
+
+static struct needed_change parse_change(char *word)
 {
+    char *old_name = strchr(word, '=') + 1;
+    char *divider = strchr(old_name, '=');
+    if (divider)
+        *divider = 0;
+    return (struct needed_change){old_name, divider ? divider + 1 : NULL};
+}
+
+static bool parse_edit(char **words, struct object_edit *edit,
+                       struct needed_change changes[CHANGE_LIMIT], struct error *err)
+{
+    edit->needed_changes = changes;
     for (; *words; words++) {
+        if (text_starts(*words, "rename=") || text_starts(*words, "remove=")) {
+            if (edit->needed_change_count == CHANGE_LIMIT)
+                return error_set(err, "too many changes");
+            changes[edit->needed_change_count++] = parse_change(*words);
+            continue;
+        }
+        if (text_starts(*words, "soname=")) {
+            edit->soname = strchr(*words, '=') + 1;
+            continue;
+        }
         if (text_equal(*words, "clear-execstack")) {
             edit->clear_execstack = true;
             continue;
@@ -54,10 +78,11 @@ static bool parse_edit(char **words, struct object_edit *edit, struct error *err
 static bool edit_file(struct source *source, const char *output, char **words, struct error *err)
 {
     struct object_edit edit = {0};
+    struct needed_change changes[CHANGE_LIMIT];
     struct patch patch = {0};
     struct source patched;
     bool fragile = false;
-    bool ok = parse_edit(words, &edit, err)
+    bool ok = parse_edit(words, &edit, changes, err)
            && object_edit_make_patch(source, &edit, &patch, &fragile, err)
            && object_edit_verify(source, &edit, &patch, err);
     patch_open_source(&patched, source, &patch);

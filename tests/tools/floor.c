@@ -10,9 +10,9 @@
 
 #include "patcher/base/digest.h"
 #include "patcher/base/file.h"
-#include "wheel/archive.h"
-#include "wheel/inflater.h"
-#include "wheel/sink.h"
+#include "wheel/zip/archive.h"
+#include "wheel/zip/inflater.h"
+#include "wheel/zip/sink.h"
 
 enum { PIECE_SIZE = 256 << 10 };
 

@@ -9,7 +9,7 @@
 #include "patcher/base/text.h"
 #include "tests/support/base_kit.h"
 #include "tests/support/deflate_samples.h"
-#include "wheel/record.h"
+#include "wheel/metadata/record.h"
 #include "wheel/rewrite.h"
 
 #define INPUT "a-1-py3-none-any.whl"
@@ -165,7 +165,8 @@ static struct wheel_changes every_change(struct patch *patch, struct arena *aren
     patch_overwrite(patch, 1000000, "patched", 7);
     buffer_append_string(&patch->tail, "tail");
     LIST_PUSH(arena, &changes.patches, (struct member_patch){LIBRARY, patch});
-    LIST_PUSH(arena, &changes.additions, (struct new_member){"a/new", slice_of_string("added")});
+    LIST_PUSH(arena, &changes.additions,
+              (struct new_member){"a/new", .content = slice_of_string("added")});
     return changes;
 }
 
@@ -221,12 +222,15 @@ static void a_failed_rewrite_names_the_cause_and_leaves_nothing(void **state)
     assert_string_equal(err.message, "out: cannot add a/library: File already exists");
     changes.additions.count = 0;
 
+    struct stat scanned;
+    assert_int_equal(stat(INPUT, &scanned), 0);
     assert_int_equal(utimensat(AT_FDCWD, INPUT, (struct timespec[]){{1, 0}, {1, 0}}, 0), 0);
     assert_false(wheel_rewrite(&wheel, &changes, "out", &(struct workers){0}, &err));
     assert_string_equal(err.message, INPUT ": the file changed while it was being read");
 
     int fd = open(INPUT, O_WRONLY);
     assert_true(file_write_at(fd, 100000, "damage after the scan", 21, &err));
+    assert_int_equal(futimens(fd, (struct timespec[]){scanned.st_atim, scanned.st_mtim}), 0);
     close(fd);
     assert_false(wheel_rewrite(&wheel, &changes, "out", &(struct workers){0}, &err));
     assert_true(text_starts(err.message, INPUT ": a/library: "));
@@ -234,6 +238,136 @@ static void a_failed_rewrite_names_the_cause_and_leaves_nothing(void **state)
     assert_string_equal(sandbox_names(*state, "."), INPUT);
     wheel_release(&wheel);
     patch_release(&patch);
+}
+
+static size_t open_descriptors(struct arena *arena)
+{
+    return folder_list(arena, "/proc/self/fd").count;
+}
+
+static void the_file_is_open_only_while_it_is_read(void **state)
+{
+    write_input(*state, NULL);
+    size_t before = open_descriptors(*state);
+    struct wheel wheel;
+    open_and_scan(&wheel, INPUT);
+    assert_int_equal(open_descriptors(*state), before);
+
+    struct error err;
+    struct source source;
+    struct buffer text = {0};
+    assert_true(wheel_open_member(&wheel, LIBRARY, &source, &err));
+    assert_true(wheel_read_member(&wheel, 2, 3, &text, &err)
+                && wheel_read_member(&wheel, 5, SIZE_MAX, &text, &err));
+    assert_false(wheel_read_member(&wheel, 2, 2, &text, &err));
+    assert_string_equal(err.message, INPUT ": a/unlisted.py: past the limit of 2 bytes");
+    assert_string_equal(buffer_text(&text), "\177EL" WHEEL_TEXT);
+    assert_true(source_read(&source, LIBRARY_SIZE - 1, &(char){0}, 1, &err));
+    source_close(&source);
+    assert_int_equal(open_descriptors(*state), before);
+
+    write_input(*state, "a/gone.so,,\n");
+    assert_false(wheel_open_member(&wheel, LIBRARY, &source, &err));
+    assert_string_equal(err.message, INPUT ": the file changed while it was being read");
+    assert_int_equal(open_descriptors(*state), before);
+    buffer_release(&text);
+    wheel_release(&wheel);
+}
+
+static void a_replaced_wheel_passes_on_its_mode_and_stays_readable(void **state)
+{
+    static const mode_t modes[] = {0600, 0444, 0775};
+    for (size_t i = 0; i < ARRAY_COUNT(modes); i++) {
+        unlink(INPUT);
+        write_input(*state, NULL);
+        assert_int_equal(chmod(INPUT, modes[i]), 0);
+        size_t before = open_descriptors(*state);
+        struct wheel wheel;
+        open_and_scan(&wheel, INPUT);
+        struct error err;
+        struct stat status;
+        struct buffer text = {0};
+        assert_true(wheel_rewrite(&wheel, &(struct wheel_changes){.make_platlib = true}, INPUT,
+                                  &(struct workers){0}, &err));
+        assert_int_equal(stat(INPUT, &status), 0);
+        assert_int_equal(status.st_mode & 07777, modes[i]);
+        assert_true(wheel_read_member(&wheel, 5, SIZE_MAX, &text, &err));
+        assert_string_equal(buffer_text(&text), WHEEL_TEXT);
+        assert_int_equal(open_descriptors(*state), before);
+        buffer_release(&text);
+        wheel_release(&wheel);
+    }
+}
+
+/* Each name, with its mode if it is one of those that new members get. */
+static const char *listing(const char *path, struct arena *arena)
+{
+    zip_t *zip = zip_open(path, ZIP_RDONLY | ZIP_CHECKCONS, NULL);
+    struct strings names = {0};
+    for (zip_uint64_t i = 0; i < (zip_uint64_t)zip_get_num_entries(zip, 0); i++) {
+        uint32_t attributes;
+        assert_int_equal(zip_file_get_external_attributes(zip, i, 0, NULL, &attributes), 0);
+        unsigned mode = attributes >> 16 & 0777;
+        LIST_PUSH(arena, &names,
+                  arena_printf(arena, "%s%s", zip_get_name(zip, i, 0),
+                               mode == 0755   ? ":755"
+                               : mode == 0644 ? ":644"
+                                              : ""));
+    }
+    zip_discard(zip);
+    return strings_join(arena, &names, " ");
+}
+
+static void files_are_added_and_removed_and_the_metadata_follows(void **state)
+{
+    write_input(*state, NULL);
+    sandbox_write("lib", "a library");
+    sandbox_write("empty", "");
+    struct wheel wheel;
+    open_and_scan(&wheel, INPUT);
+    struct patch patch = {0};
+    patch_overwrite(&patch, 0, "A", 1);
+    buffer_append_string(&patch.tail, "!");
+    struct wheel_name name;
+    assert_true(wheel_name_parse(&name, "a-1-py2.py3-none-x.y.whl", *state));
+    struct new_member additions[] = {
+        {INFO "sboms/a.json", slice_of_string("{}"), .is_plain_file = true},
+        {"a/library", .path = "lib", .patch = &patch},
+        {"a/empty", .path = "empty", .is_plain_file = true},
+    };
+    struct wheel_changes changes = {.additions = {additions, ARRAY_COUNT(additions), 0},
+                                    .removals = {(size_t[]){LIBRARY, 3}, 2, 0},
+                                    .new_name = &name,
+                                    .new_requirements = strings_split(*state, "b>=1 c", ' ')};
+    struct progress progress = {0};
+    struct error err;
+    assert_true(wheel_rewrite(&wheel, &changes, "out",
+                              &(struct workers){2, begin, advance, &progress}, &err));
+    assert_int_equal(progress.done, progress.total);
+    assert_string_equal(listing("out", *state),
+                        "a/ a/unlisted.py a-1.data/headers/a/b.h a/library:755 a/empty:644 " INFO
+                        "WHEEL " INFO "METADATA " INFO "sboms/a.json:644 " INFO "RECORD");
+    assert_string_equal(read_member("out", "a/library", *state).data, "A library!");
+    assert_string_equal(read_member("out", INFO "WHEEL", *state).data,
+                        "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py2-none-x\n"
+                        "Tag: py2-none-y\nTag: py3-none-x\nTag: py3-none-y\n");
+    assert_string_equal(read_member("out", INFO "METADATA", *state).data,
+                        "Name: A\nVersion: 1\nRequires-Dist: b>=1\nRequires-Dist: c\n");
+
+    additions[1].path = "absent";
+    assert_false(wheel_rewrite(&wheel, &changes, "never", &(struct workers){0}, &err));
+    assert_non_null(strstr(err.message, "absent: "));
+    assert_string_equal(sandbox_names(*state, "."), INPUT " empty lib out");
+    wheel_release(&wheel);
+    patch_release(&patch);
+
+    open_and_scan(&wheel, "out"); /* which checks RECORD */
+    assert_false(wheel_rewrite_changes_bytes(&wheel, &(struct wheel_changes){.new_name = &name}));
+    assert_true(
+        wheel_rewrite_changes_bytes(&wheel, &(struct wheel_changes){.removals = changes.removals}));
+    assert_true(wheel_rewrite_changes_bytes(
+        &wheel, &(struct wheel_changes){.new_requirements = changes.new_requirements}));
+    wheel_release(&wheel);
 }
 
 /* The headers and the directory lie in the first and the last bytes. */
@@ -269,6 +403,9 @@ int main(void)
         SANDBOX_TEST(stale_rows_and_gone_files_are_listed),
         SANDBOX_TEST(a_rewrite_over_the_input_makes_every_change_and_settles),
         SANDBOX_TEST(a_failed_rewrite_names_the_cause_and_leaves_nothing),
+        SANDBOX_TEST(the_file_is_open_only_while_it_is_read),
+        SANDBOX_TEST(a_replaced_wheel_passes_on_its_mode_and_stays_readable),
+        SANDBOX_TEST(files_are_added_and_removed_and_the_metadata_follows),
         SANDBOX_TEST(a_changed_byte_of_framing_never_crashes_the_reader),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

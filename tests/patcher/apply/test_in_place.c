@@ -20,18 +20,6 @@ static struct stat status_of(const struct scene *scene, const char *name)
     return status;
 }
 
-/* Both the check and the repair refuse the planned changes, and nothing is written. */
-static void assert_refused(struct scene *scene, const char *cause)
-{
-    const char *before = scene_snapshot(scene->arena, ".", true);
-    assert_false(in_place_check(scene->root, &scene->changes, &scene->err));
-    scene_assert_says(scene, cause);
-    scene->err = (struct error){0};
-    assert_false(scene_apply(scene));
-    scene_assert_says(scene, cause);
-    assert_string_equal(scene_snapshot(scene->arena, ".", true), before);
-}
-
 static void a_repair_writes_the_files_and_their_rows(void **state)
 {
     struct scene scene = scene_install(*state);
@@ -148,7 +136,7 @@ static void a_file_that_changed_since_it_was_seen_is_refused(void **state)
     struct scene scene = scene_install(*state);
     scene_change_all(&scene);
     sandbox_write(SITE "/pkg/plain.so", "other library");
-    assert_refused(&scene, "pkg/plain.so: changed while wheelfix was running");
+    scene_assert_refused(&scene, "pkg/plain.so: changed while wheelfix was running");
 }
 
 static void write_other_library(void *listener, uint64_t amount)
@@ -174,26 +162,26 @@ static void a_new_file_replaces_nothing(void **state)
 {
     struct scene scene = scene_install(*state);
     scene_add(&scene, "pkg/plain.so", "an alias");
-    assert_refused(&scene, "pkg/plain.so: cannot be added");
+    scene_assert_refused(&scene, "pkg/plain.so: cannot be added");
     assert_int_equal(symlink("nowhere", SITE "/pkg/dangling.so"), 0);
     scene_add(&scene, "pkg/dangling.so", "an alias");
-    assert_refused(&scene, "pkg/dangling.so: cannot be added");
+    scene_assert_refused(&scene, "pkg/dangling.so: cannot be added");
     scene_add(&scene, "pkg/plain.so/alias.so", "an alias");
-    assert_refused(&scene, "pkg/plain.so");
+    scene_assert_refused(&scene, "pkg/plain.so");
     scene_add(&scene, "pkg/alias.so", "one");
     scene_add(&scene, "pkg/alias.so", "another");
-    assert_refused(&scene, "pkg/alias.so: would be written twice");
+    scene_assert_refused(&scene, "pkg/alias.so: would be written twice");
 }
 
 static void nothing_outside_the_prefix_is_changed(void **state)
 {
     struct scene scene = scene_install(*state);
     scene_edit(&scene, "../../../../cache/hard.so", 0, "HARD", "");
-    assert_refused(&scene, "cache/hard.so: lies outside");
+    scene_assert_refused(&scene, "cache/hard.so: lies outside");
     scene.root = scene_path(&scene, "pkg");
     scene.record = NULL;
     scene_add(&scene, "../alias.so", "an alias");
-    assert_refused(&scene, "alias.so: lies outside");
+    scene_assert_refused(&scene, "alias.so: lies outside");
 }
 
 static void a_link_in_place_of_the_journal_folder_is_not_followed(void **state)
@@ -201,7 +189,7 @@ static void a_link_in_place_of_the_journal_folder_is_not_followed(void **state)
     struct scene scene = scene_install(*state);
     assert_int_equal(symlink("../../../../cache", SITE "/" JOURNAL_FOLDER), 0);
     scene_change_all(&scene);
-    assert_refused(&scene, ".wheelfix: not a folder");
+    scene_assert_refused(&scene, ".wheelfix: not a folder");
 }
 
 static void checking_and_an_empty_repair_write_nothing(void **state)
@@ -241,18 +229,23 @@ static void more_files_than_descriptors(void **state)
     struct scene scene = scene_install(*state);
     for (int i = 0; i < 170; i++)
         scene_write(&scene, arena_printf(*state, "many/%d.so", i), "one of many");
+    assert_int_equal(symlink("0.so", SITE "/many/0-link.so"), 0);
+    assert_int_equal(symlink("0-link.so", SITE "/many/a.so"), 0);
     const char *before = scene_snapshot(*state, ".", true);
     for (int i = 0; i < 170; i++)
         scene_edit(&scene, arena_printf(*state, "many/%d.so", i), 0, "ONE", "");
+    /* A link is changed before what it leads to, also if others come between them. */
+    scene_edit(&scene, "many/a.so", 0, "A", "");
+    scene_edit(&scene, "many/0-link.so", 0, "B", "");
     struct rlimit limit;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
-    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){160, limit.rlim_max}), 0);
-    scene.workers.jobs = 4;
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){36, limit.rlim_max}), 0);
+    scene.workers.jobs = 64;
     assert_true(scene_apply(&scene));
     assert_string_equal(scene_read(&scene, "many/99.so"), "ONE of many");
     assert_true(scene_undo(&scene));
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
-    assert_int_equal(scene.outcome.restored.count, 170);
+    assert_int_equal(scene.outcome.restored.count, 172);
     assert_string_equal(scene_snapshot(*state, ".", true), before);
 }
 

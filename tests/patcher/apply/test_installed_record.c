@@ -4,31 +4,34 @@
 
 #include "patcher/base/path.h"
 #include "tests/support/base_kit.h"
-#include "wheel/record.h"
+#include "wheel/metadata/record.h"
 
 /* The hash and size columns of an empty file. */
 #define EMPTY ",sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0"
 
-/* Updates `text` for the edited file `a,b.so` and the new file `new.so`, and checks the way back.
- */
+/* Updates `text` for the edited file `a,b.so`, the new file `new.so` and the removed file `old.so`,
+ * and checks the way back. */
 static const char *update(struct arena *arena, struct slice text)
 {
     const char *site = path_resolve(arena, ".");
     struct digest digest = digest_of((struct slice){0});
     struct recorded_file files[] = {
-        {path_join(arena, site, "a,b.so"), "a,b.so", 0, digest, false},
-        {path_join(arena, site, "new.so"), "new.so", 0, digest, true},
+        {path_join(arena, site, "a,b.so"), "a,b.so", 0, digest, false, false},
+        {path_join(arena, site, "new.so"), "new.so", 0, digest, true, false},
+        {path_join(arena, site, "old.so"), "old.so", 0, digest, false, true},
     };
-    struct buffer out = {0};
+    struct slice updated;
     struct row_changes changes =
-        installed_record_update(path_join(arena, site, "x.dist-info/RECORD"), text,
-                                &(struct recorded_files){files, 2, 2}, &out, arena);
-    const char *updated = arena_string(arena, buffer_text(&out));
-    assert_int_equal(installed_record_revert(&out, &changes, &(struct map){0}), changes.count > 0);
+        installed_record_update(site, text, &(struct recorded_files){files, 3, 3}, &updated, arena);
+    struct buffer out = {0};
+    buffer_append(&out, updated.data, updated.size);
+    bool changed = installed_record_revert(&out, &changes, &(struct map){0});
+    changed |= installed_record_put_back(&out, &changes);
+    assert_int_equal(changed, changes.count > 0);
     assert_string_equal(buffer_text(&out), (const char *)text.data);
     assert_false(installed_record_revert(&out, &changes, &(struct map){0}));
     buffer_release(&out);
-    return updated;
+    return (const char *)updated.data;
 }
 
 static void only_the_rows_of_the_files_change(void **state)
@@ -46,6 +49,8 @@ static void only_the_rows_of_the_files_change(void **state)
         {"new.so,stale,7,more\n", "new.so" EMPTY "\n"},
         {"new.so" EMPTY "\n", "new.so" EMPTY "\n"},
         {"new.so,1,1\nnew.so,2,2\n", "new.so" EMPTY "\nnew.so" EMPTY "\n"},
+        {"old.so,h,1\r\n\nx,,\n./old.so,,\n", "\nx,,\nnew.so" EMPTY "\r\n"},
+        {"x,,\nold.so,h,1", "x,,\nnew.so" EMPTY "\n"},
         {"./new.so,,\nlink/new.so,,\nsub/new.so,,\ngone/new.so,,\n",
          "./new.so" EMPTY "\nlink/new.so" EMPTY "\nsub/new.so,,\ngone/new.so,,\n"},
     };
@@ -67,8 +72,8 @@ static bool lists_the_new_file(struct arena *arena, const char *text)
 
 static void any_text_gets_the_row_and_comes_back(void **state)
 {
-    static const char *const pieces[] = {"\n", "\r\n", "\r",     ",",          "\"",
-                                         " ",  "x",    "new.so", "\"a,b.so\"", "\xef\xbb\xbf"};
+    static const char *const pieces[] = {
+        "\n", "\r\n", "\r", ",", "\"", " ", "x", "new.so", "\"a,b.so\"", "\xef\xbb\xbf", "old.so"};
     uint64_t seed = 1;
     for (int round = 0; round < 20000; round++) {
         struct arena scratch = {0};

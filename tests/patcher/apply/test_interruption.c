@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +28,7 @@ enum fault {
 static struct {
     enum fault fault;
     unsigned step, calls;
+    size_t flushes, bytes_written;
     bool traces;
     struct buffer trace;
 } disk;
@@ -73,6 +73,7 @@ REPLACE(int, open64, (const char *path, int flags, mode_t mode))
 
 REPLACE(ssize_t, pwrite64, (int fd, const void *data, size_t length, off_t offset))
 {
+    disk.bytes_written += length;
     if (is_due())
         real_pwrite64(fd, data, length / 2, offset);
     return goes_wrong(true) ? -1 : real_pwrite64(fd, data, length, offset);
@@ -93,6 +94,7 @@ REPLACE(int, fsync, (int fd))
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
     if (disk.traces && readlink(link, path, sizeof path - 1) > 0)
         trace("flush", path);
+    disk.flushes++;
     return goes_wrong(true) ? -1 : 0;
 }
 
@@ -198,6 +200,22 @@ struct history {
     unsigned repair_steps;
 };
 
+static struct scene install(struct arena *arena)
+{
+    struct scene scene = scene_install(arena);
+    scene_ship(&scene, "pkg/stale/removed.so", "a stale alias");
+    scene_ship(&scene, "pkg/replaced.so", "another stale alias");
+    assert_int_equal(chmod(SITE "/pkg/stale", 0750), 0);
+    return scene;
+}
+
+static void plan_every_kind(struct scene *scene)
+{
+    scene_change_all(scene);
+    scene_remove(scene, "pkg/stale/removed.so");
+    scene_replace(scene, "pkg/replaced.so", "a fresh alias");
+}
+
 static void repair_first(struct scene *scene)
 {
     scene_edit(scene, "pkg/plain.so", 6, "LIB", " +");
@@ -217,12 +235,12 @@ static const char *state_of(struct arena *arena)
 
 static struct history record_history(struct arena *arena)
 {
-    struct scene scene = scene_install(arena);
+    struct scene scene = install(arena);
     struct history history = {.installed = state_of(arena),
                               .installed_with_times = scene_snapshot(arena, ".", true)};
     repair_first(&scene);
     history.repaired_once = state_of(arena);
-    scene_change_all(&scene);
+    plan_every_kind(&scene);
     assert_int_equal(run_here(&scene, scene_apply, FAULT_ONCE, UINT_MAX), ENDED_BEFORE_THE_FAULT);
     history.repair_steps = disk.calls;
     history.repaired_twice = state_of(arena);
@@ -234,8 +252,10 @@ static void assert_every_file_is_whole(const struct scene *scene, const struct h
     const char *state = state_of(scene->arena);
     struct strings lines = strings_split(scene->arena, state, '\n');
     LIST_EACH (line, &lines)
-        if (!strstr(*line, STAGED_FILE_PREFIX) && !strstr(history->installed, *line)
-            && !strstr(history->repaired_once, *line) && !strstr(history->repaired_twice, *line))
+        /* A folder that comes back gets its mode in a second step. */
+        if (!strstr(*line, STAGED_FILE_PREFIX) && !strstr(*line, "pkg/stale 4")
+            && !strstr(history->installed, *line) && !strstr(history->repaired_once, *line)
+            && !strstr(history->repaired_twice, *line))
             fail_msg("after step %u there is %s", disk.step, *line);
     /* These reads fail if a file is missing. No edit is without the file that it leads to. */
     bool is_edited = text_starts(scene_read(scene, "pkg/plain.so"), "PLAIN");
@@ -264,7 +284,7 @@ static enum ending try_step(const struct trial *trial, const struct history *his
                             enum fault fault, unsigned step, bool checks_promise)
 {
     struct arena arena = {0};
-    struct scene scene = scene_install(&arena);
+    struct scene scene = install(&arena);
     trial->setup(&scene, history);
     enum ending ending = run_with_fault(&scene, trial->operation, fault, step);
     assert_every_file_is_whole(&scene, history);
@@ -295,7 +315,7 @@ static void plan_second(struct scene *scene, const struct history *history)
 {
     (void)history;
     repair_first(scene);
-    scene_change_all(scene);
+    plan_every_kind(scene);
 }
 
 static void repair_promises(struct scene *scene, const struct history *history, enum fault fault,
@@ -311,7 +331,7 @@ static void repair_promises(struct scene *scene, const struct history *history, 
     assert_true(recover(scene));
     if (strcmp(state_of(scene->arena), history->repaired_twice) != 0) {
         assert_string_equal(state_of(scene->arena), history->repaired_once);
-        scene_change_all(scene);
+        plan_every_kind(scene);
         assert_true(scene_apply(scene));
     }
     assert_string_equal(state_of(scene->arena), history->repaired_twice);
@@ -325,14 +345,14 @@ static void a_repair_can_stop_at_any_step(void **state)
 static void plan_only(struct scene *scene, const struct history *history)
 {
     (void)history;
-    scene_change_all(scene);
+    plan_every_kind(scene);
 }
 
 static void a_first_repair_can_stop_at_any_step(void **state)
 {
     struct history history = record_history(*state);
-    struct scene scene = scene_install(*state);
-    scene_change_all(&scene);
+    struct scene scene = install(*state);
+    plan_every_kind(&scene);
     assert_true(scene_apply(&scene));
     history.repaired_once = history.installed;
     history.repaired_twice = state_of(*state);
@@ -414,8 +434,8 @@ static void every_change_is_flushed_after_the_journal_that_covers_it(void **stat
     // clang-format off
     assert_string_equal(traced(&scene, scene_apply),
         "create .wheelfix; flush site-packages; " SAVE "create new; flush pkg; "
-        STAGE SAVE COMMIT("alias.so", "new") COMMIT("plain.so", "pkg")
-        STAGE SAVE COMMIT("RECORD", "pkg-1.dist-info")
+        STAGE STAGE SAVE COMMIT("alias.so", "new") COMMIT("plain.so", "pkg")
+        STAGE COMMIT("RECORD", "pkg-1.dist-info")
         SAVE);
     assert_string_equal(traced(&scene, scene_undo),
         SAVE STAGE COMMIT("plain.so", "pkg") "remove alias.so; remove new; "
@@ -423,6 +443,52 @@ static void every_change_is_flushed_after_the_journal_that_covers_it(void **stat
         "flush pkg-1.dist-info; flush pkg; "
         "remove journal; remove .wheelfix; flush site-packages; ");
     // clang-format on
+}
+
+static void a_removal_is_flushed_after_the_journal_that_covers_it(void **state)
+{
+    struct scene scene = install(*state);
+    scene_remove(&scene, "pkg/stale/removed.so");
+    // clang-format off
+    assert_string_equal(traced(&scene, scene_apply),
+        "create .wheelfix; flush site-packages; " SAVE
+        SAVE "remove removed.so; flush stale; "
+        STAGE COMMIT("RECORD", "pkg-1.dist-info") "remove stale; flush pkg; "
+        SAVE);
+    assert_string_equal(traced(&scene, scene_undo),
+        SAVE "create stale; flush pkg; " STAGE COMMIT("removed.so", "stale")
+        STAGE COMMIT("RECORD", "pkg-1.dist-info")
+        "flush pkg; flush pkg-1.dist-info; "
+        "remove journal; remove .wheelfix; flush site-packages; ");
+    // clang-format on
+}
+
+struct cost {
+    size_t flushes, bytes_written;
+};
+
+static struct cost cost_of_repair_and_undo(struct arena *arena, int distributions)
+{
+    struct scene scene = scene_install(arena);
+    for (int i = 0; i < distributions; i++) {
+        const char *library = arena_printf(arena, "p%03d/a.so", i);
+        scene.record = arena_printf(arena, "p%03d-1.dist-info/RECORD", i);
+        scene_ship(&scene, library, "a library");
+        scene_edit(&scene, library, 0, "A", " with a tail");
+    }
+    disk.flushes = disk.bytes_written = 0;
+    assert_true(scene_apply(&scene));
+    assert_true(scene_undo(&scene));
+    assert_int_equal(scene.outcome.records.count, distributions);
+    return (struct cost){disk.flushes, disk.bytes_written};
+}
+
+static void ten_times_the_distributions_cost_at_most_ten_times_the_writing(void **state)
+{
+    struct cost few = cost_of_repair_and_undo(*state, 20);
+    struct cost many = cost_of_repair_and_undo(*state, 200);
+    assert_in_range(many.flushes, few.flushes, 10 * few.flushes);
+    assert_in_range(many.bytes_written, few.bytes_written, 10 * few.bytes_written);
 }
 
 int main(void)
@@ -433,9 +499,9 @@ int main(void)
         SANDBOX_TEST(a_recovery_can_stop_at_any_step),
         SANDBOX_TEST(an_undo_can_stop_at_any_step),
         SANDBOX_TEST(every_change_is_flushed_after_the_journal_that_covers_it),
+        SANDBOX_TEST(a_removal_is_flushed_after_the_journal_that_covers_it),
+        SANDBOX_TEST(ten_times_the_distributions_cost_at_most_ten_times_the_writing),
     };
-    /* Thousands of trees are made and removed, which is much quicker in memory. */
-    if (access("/dev/shm", W_OK) == 0)
-        setenv("TMPDIR", "/dev/shm", 0);
+    scene_prefer_memory();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,14 +111,24 @@ static void every_cut_and_every_flipped_bit_is_noticed(void **state)
     }
 }
 
-static const char *sealed(struct arena *arena, const char *lines)
+static const char *sealed(struct arena *arena, int format, const char *lines)
 {
-    const char *text = arena_printf(arena, "wheelfix journal 1\n%s\n", lines);
+    const char *text = arena_printf(arena, "wheelfix journal %d\n%s\n", format, lines);
     struct digest digest = digest_of(slice_of_string(text));
     text = arena_printf(arena, "%send ", text);
     for (size_t i = 0; i < sizeof digest.bytes; i++)
         text = arena_printf(arena, "%s%02x", text, digest.bytes[i]);
     return arena_printf(arena, "%s\n", text);
+}
+
+static void assert_last_line_is_invalid(struct arena *arena, int format, const char *lines)
+{
+    struct journal journal;
+    struct error err;
+    size_t line = strings_split(arena, lines, '\n').count + 1;
+    if (journal_parse(&journal, slice_of_string(sealed(arena, format, lines)), arena, &err))
+        fail_msg("accepted: %s", lines);
+    assert_non_null(strstr(err.message, arena_printf(arena, "line %zu is not valid", line)));
 }
 
 static void a_right_checksum_does_not_excuse_a_wrong_line(void **state)
@@ -151,15 +161,65 @@ static void a_right_checksum_does_not_excuse_a_wrong_line(void **state)
         A_RECORD "bytes 0 00",
         A_RECORD "row a - c",
         "folder a\nlink b 0 0",
+        "remove a - 4755 old 0 0",
+        "remove a - 758 old 0 0",
+        "remove a - 755 old",
+        "replace a - 1 " ANY_HASH " 0 0",
+        "emptied a",
+        "emptied a 17777",
+        AN_EDIT "cut a 0 row",
+        A_RECORD "cut a 0 -",
     };
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
+        for (int format = 1; format <= JOURNAL_FORMAT; format++)
+            assert_last_line_is_invalid(*state, format, cases[i]);
+    assert_last_line_is_invalid(*state, 2, "emptied a 755\nlink b 0 0");
+}
+
+/* As with format 1, never change these lines. */
+static const char lines_of_format_2[] =
+    "replace pkg/b.so pkg-1.dist-info/RECORD 8 "
+    "bcdfc41d3169da818169ab6b956ea0f0f13abc6112f32145ea46cf36d875af86 an%20older%20alias "
+    "1600000000 1\n"
+    "remove pkg/old/a.so pkg-1.dist-info/RECORD 750 stale%00 1600000001 2\n"
+    "record pkg-1.dist-info/RECORD "
+    "a9d6d1af0e58ef429fb5ac19d646b241b4bc420a3f6f9bd4bd829a45fa3df238 1600000002 3\n"
+    "cut pkg/old/a.so 0 pkg/old/a.so,a,6%0d%0a\n"
+    "row pkg/b.so pkg/b.so,new,8 pkg/b.so,b,14\n"
+    "emptied pkg/old 2710";
+
+static void a_journal_of_format_2_is_printed_as_parsed_and_undone(void **state)
+{
+    struct scene scene = scene_install(*state);
+    const char *stored = sealed(*state, 2, lines_of_format_2);
     struct journal journal;
-    struct error err;
-    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
-        size_t line = strings_split(*state, cases[i], '\n').count + 1;
-        if (journal_parse(&journal, slice_of_string(sealed(*state, cases[i])), *state, &err))
-            fail_msg("accepted: %s", cases[i]);
-        assert_non_null(strstr(err.message, arena_printf(*state, "line %zu is not valid", line)));
-    }
+    struct buffer text = {0};
+    assert_true(journal_parse(&journal, slice_of_string(stored), *state, &scene.err));
+    journal_print(&journal, &text);
+    assert_string_equal(buffer_text(&text), stored);
+    buffer_release(&text);
+
+    scene_write(&scene, "pkg/b.so", "an alias");
+    scene_write(&scene, RECORD, "pkg/b.so,new,8\r\n");
+    scene_write(&scene, JOURNAL, stored);
+    assert_true(scene_undo(&scene));
+    assert_string_equal(scene_read(&scene, "pkg/b.so"), "an older alias");
+    assert_string_equal(scene_read(&scene, RECORD), "pkg/old/a.so,a,6\r\npkg/b.so,b,14\r\n");
+    assert_modified(SITE "/pkg/old/a.so", 1600000001, 2);
+    struct stat status;
+    assert_int_equal(stat(SITE "/pkg/old/a.so", &status), 0);
+    assert_int_equal(status.st_mode, S_IFREG | 0750);
+    assert_int_equal(status.st_size, 6);
+    assert_int_equal(stat(SITE "/pkg/old", &status), 0);
+    assert_int_equal(status.st_mode, S_IFDIR | 02710);
+}
+
+static void format_1_has_none_of_the_lines_of_format_2(void **state)
+{
+    assert_last_line_is_invalid(*state, 1, "remove a - 755 old 0 0");
+    assert_last_line_is_invalid(*state, 1, "replace a - 1 " ANY_HASH " old 0 0");
+    assert_last_line_is_invalid(*state, 1, "emptied a 755");
+    assert_last_line_is_invalid(*state, 1, A_RECORD "cut a 0 row");
 }
 
 static void an_unreadable_journal_stops_every_run_and_loses_nothing(void **state)
@@ -169,7 +229,7 @@ static void an_unreadable_journal_stops_every_run_and_loses_nothing(void **state
     } cases[] = {
         {"", "journal: the journal is damaged"},
         {"wheelfix journal 1\nfolder a\nend " ANY_HASH "\n", "its checksum is wrong"},
-        {"wheelfix journal 2\n\x01\x02", "has format 2 and this wheelfix reads only format 1"},
+        {"wheelfix journal 3\n\x01\x02", "has format 3 and this wheelfix reads formats up to 2"},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         struct scene scene = install_format_1(*state);
@@ -194,14 +254,19 @@ static void a_journal_has_no_say_outside_the_prefix(void **state)
     assert_int_equal(mkdir("cache/empty", 0777), 0);
     const char *before = scene_snapshot(*state, ".", true);
     scene_write(&scene, JOURNAL,
-                sealed(*state, "staging ../../../../cache\n"
-                               "folder ../../../../cache/empty\n"
-                               "add ../../../../cache/alias.so - 8 "
-                               "bcdfc41d3169da818169ab6b956ea0f0f13abc6112f32145ea46cf36d875af86\n"
-                               "record ../../../../cache/RECORD " ANY_HASH " 0 0\n"
-                               "row a row other"));
+                sealed(*state, 2,
+                       "staging ../../../../cache\n"
+                       "remove ../../../../cache/gone/a.so - 755 old 0 0\n"
+                       "remove ../../../../cache/b.so - 755 old 0 0\n"
+                       "emptied ../../../../cache/gone 755\n"
+                       "folder ../../../../cache/empty\n"
+                       "add ../../../../cache/alias.so - 8 "
+                       "bcdfc41d3169da818169ab6b956ea0f0f13abc6112f32145ea46cf36d875af86\n"
+                       "record ../../../../cache/RECORD " ANY_HASH " 0 0\n"
+                       "row a row other"));
     assert_true(scene_undo(&scene));
-    assert_string_equal(scene_names(&scene, &scene.outcome.skipped), "../../../../cache/alias.so");
+    assert_string_equal(scene_names(&scene, &scene.outcome.skipped),
+                        "../../../../cache/RECORD ../../../../cache/alias.so");
     assert_string_equal(scene_snapshot(*state, ".", true), before);
 }
 
@@ -213,6 +278,8 @@ int main(void)
         SANDBOX_TEST(printing_gives_back_what_was_parsed),
         SANDBOX_TEST(every_cut_and_every_flipped_bit_is_noticed),
         SANDBOX_TEST(a_right_checksum_does_not_excuse_a_wrong_line),
+        SANDBOX_TEST(a_journal_of_format_2_is_printed_as_parsed_and_undone),
+        SANDBOX_TEST(format_1_has_none_of_the_lines_of_format_2),
         SANDBOX_TEST(an_unreadable_journal_stops_every_run_and_loses_nothing),
         SANDBOX_TEST(a_journal_has_no_say_outside_the_prefix),
     };

@@ -5,29 +5,6 @@
 #include "patcher/base/path.h"
 #include "tests/support/in_place_scene.h"
 
-static const char *outcome_of(const struct scene *scene)
-{
-    const struct undo_outcome *outcome = &scene->outcome;
-    return arena_printf(
-        scene->arena, "restored %s; records %s; removed %s; skipped %s",
-        scene_names(scene, &outcome->restored), scene_names(scene, &outcome->records),
-        scene_names(scene, &outcome->removed), scene_names(scene, &outcome->skipped));
-}
-
-/* Undoes, after a dry run that must write nothing and foresee the outcome. */
-static const char *undo(struct scene *scene)
-{
-    const char *before = scene_snapshot(scene->arena, ".", true);
-    assert_true(in_place_undo(scene->root, true, &scene->workers, &scene->outcome, scene->arena,
-                              &scene->err));
-    const char *foreseen = outcome_of(scene);
-    assert_string_equal(scene_snapshot(scene->arena, ".", true), before);
-    assert_true(scene_undo(scene));
-    assert_string_equal(outcome_of(scene), foreseen);
-    assert_false(folder_exists(scene_path(scene, JOURNAL_FOLDER)));
-    return foreseen;
-}
-
 static void repair_plain(struct scene *scene)
 {
     scene_edit(scene, "pkg/plain.so", 0, "PLAIN", " with a tail");
@@ -44,27 +21,17 @@ static void uninstall_plain(const struct scene *scene)
         assert_int_equal(remove(scene_path(scene, names[i])), 0);
 }
 
-/* The tree as it should be after an undo that has nothing to do but remove the journal. */
-static const char *snapshot_without_journal(const struct scene *scene)
-{
-    const char *aside = arena_printf(scene->arena, "%s-aside", path_resolve(scene->arena, "."));
-    assert_int_equal(rename(SITE "/" JOURNAL_FOLDER, aside), 0);
-    const char *snapshot = scene_snapshot(scene->arena, ".", true);
-    assert_int_equal(rename(aside, SITE "/" JOURNAL_FOLDER), 0);
-    return snapshot;
-}
-
 static void undo_restores_names_modes_bytes_and_times(void **state)
 {
     struct scene scene = scene_install(*state);
     const char *before = scene_snapshot(*state, ".", true);
     scene_change_all(&scene);
     assert_true(scene_apply(&scene));
-    assert_string_equal(undo(&scene),
+    assert_string_equal(scene_undo_as_foreseen(&scene),
                         "restored " SCRIPT " pkg/hard.so pkg/plain.so pkg/soft.so; records " RECORD
                         "; removed pkg/new/deep/alias.so; skipped ");
     assert_string_equal(scene_snapshot(*state, ".", true), before);
-    assert_string_equal(undo(&scene), "restored ; records ; removed ; skipped ");
+    assert_string_equal(scene_undo_as_foreseen(&scene), "restored ; records ; removed ; skipped ");
 }
 
 static void any_stack_of_repairs_is_taken_back(void **state)
@@ -93,7 +60,7 @@ static void any_stack_of_repairs_is_taken_back(void **state)
             LIST_PUSH(*state, &names, added);
             assert_true(scene_apply(&scene));
         }
-        undo(&scene);
+        scene_undo_as_foreseen(&scene);
         assert_string_equal(scene_snapshot(*state, ".", true), before);
     }
 }
@@ -106,7 +73,7 @@ static void a_moved_environment_is_undone(void **state)
     assert_true(scene_apply(&scene));
     assert_int_equal(rename("env", "moved"), 0);
     scene.root = path_resolve(*state, "moved/lib/python3.11/site-packages");
-    undo(&scene);
+    scene_undo_as_foreseen(&scene);
     assert_string_equal(scene_snapshot(*state, "moved", true), before);
 }
 
@@ -119,7 +86,7 @@ static void a_link_whose_target_lost_the_bytes_stays_a_file(void **state)
         sandbox_write("cache/soft.so", "same length, though");
         if (removed)
             assert_int_equal(unlink("cache/soft.so"), 0);
-        undo(&scene);
+        scene_undo_as_foreseen(&scene);
         assert_string_equal(scene_read(&scene, "pkg/soft.so"), "soft-linked library");
     }
 }
@@ -140,7 +107,7 @@ static void links_to_other_repaired_files_come_back(void **state)
     repair_plain(&scene);
     assert_string_equal(scene_read(&scene, "pkg/c.so"), "Clain library");
     assert_string_equal(scene_snapshot(*state, "cache", true), cache);
-    undo(&scene);
+    scene_undo_as_foreseen(&scene);
     assert_string_equal(scene_snapshot(*state, ".", true), before);
 }
 
@@ -151,7 +118,7 @@ static void a_link_never_comes_back_to_lead_to_itself(void **state)
     assert_true(scene_apply(&scene));
     assert_int_equal(unlink("cache/soft.so"), 0);
     assert_int_equal(symlink(scene_path(&scene, "pkg/soft.so"), "cache/soft.so"), 0);
-    undo(&scene);
+    scene_undo_as_foreseen(&scene);
     assert_string_equal(scene_read(&scene, "pkg/soft.so"), "soft-linked library");
 }
 
@@ -165,7 +132,7 @@ static void files_changed_since_are_left_alone_and_reported(void **state)
     scene_write(&scene, "pkg/new/deep/alias.so", "my alias");
     assert_int_equal(unlink(SITE "/pkg/hard.so"), 0);
     assert_int_equal(mkfifo(SITE "/pkg/hard.so", 0600), 0);
-    assert_string_equal(undo(&scene),
+    assert_string_equal(scene_undo_as_foreseen(&scene),
                         "restored " SCRIPT " pkg/soft.so; records " RECORD "; removed ; "
                         "skipped pkg/hard.so pkg/new/deep/alias.so pkg/plain.so");
     assert_string_equal(scene_read(&scene, "pkg/plain.so"), "PLAIN library with a TAIL");
@@ -180,7 +147,7 @@ static void a_new_folder_with_foreign_files_stays(void **state)
     struct scene scene = scene_install(*state);
     repair_plain(&scene);
     scene_write(&scene, "pkg/new/mine.txt", "mine");
-    undo(&scene);
+    scene_undo_as_foreseen(&scene);
     assert_string_equal(sandbox_names(*state, SITE "/pkg/new"), "mine.txt");
 }
 
@@ -189,8 +156,8 @@ static void an_uninstalled_distribution_is_no_trouble(void **state)
     struct scene scene = scene_install(*state);
     repair_plain(&scene);
     uninstall_plain(&scene);
-    const char *expected = snapshot_without_journal(&scene);
-    assert_string_equal(undo(&scene), "restored ; records ; removed ; skipped ");
+    const char *expected = scene_snapshot_without_journal(&scene);
+    assert_string_equal(scene_undo_as_foreseen(&scene), "restored ; records ; removed ; skipped ");
     assert_string_equal(scene_snapshot(*state, ".", true), expected);
 }
 
@@ -208,12 +175,13 @@ static void a_repair_after_an_upgrade_or_a_reinstall_goes_back_to_that(void **st
         scene.record = installs[i].record;
         sandbox_write(SITE "/pkg/plain.so", installs[i].library);
         scene_write(&scene, scene.record, "pkg/plain.so,sha256=again,13\n");
-        const char *expected = snapshot_without_journal(&scene);
+        const char *expected = scene_snapshot_without_journal(&scene);
         repair_plain(&scene);
-        assert_string_equal(undo(&scene), arena_printf(*state,
-                                                       "restored pkg/plain.so; records %s; removed "
-                                                       "pkg/new/alias.so; skipped ",
-                                                       scene.record));
+        assert_string_equal(scene_undo_as_foreseen(&scene),
+                            arena_printf(*state,
+                                         "restored pkg/plain.so; records %s; removed "
+                                         "pkg/new/alias.so; skipped ",
+                                         scene.record));
         assert_string_equal(scene_snapshot(*state, ".", true), expected);
     }
 }
@@ -223,8 +191,8 @@ static void an_upgrade_that_brings_the_repaired_bytes_keeps_them(void **state)
     struct scene scene = scene_install(*state);
     repair_plain(&scene);
     assert_int_equal(rename(SITE "/pkg-1.dist-info", SITE "/pkg-2.dist-info"), 0);
-    const char *expected = snapshot_without_journal(&scene);
-    assert_string_equal(undo(&scene),
+    const char *expected = scene_snapshot_without_journal(&scene);
+    assert_string_equal(scene_undo_as_foreseen(&scene),
                         "restored ; records ; removed ; skipped pkg/new/alias.so pkg/plain.so");
     assert_string_equal(scene_snapshot(*state, ".", true), expected);
 }
@@ -235,6 +203,7 @@ static void a_record_that_is_gone_or_changed_does_not_stop_undo(void **state)
         const char *since, *after;
     } cases[] = {
         {NULL, NULL},
+        {"", ""},
         {"something,else,1\n", "something,else,1\n"},
         {"extra,,\npkg/new/alias.so,sha256=vN_EHTFp2oGBaatrlW6g8PE6vGES8yFF6kbPNth1r4Y,8\n"
          "pkg/plain.so,sha256=hR7OpsYaVvJo3m0aZIIjBYeAtd5sUQUFKcVgatJ6kxo,25\n",
@@ -246,7 +215,7 @@ static void a_record_that_is_gone_or_changed_does_not_stop_undo(void **state)
         assert_int_equal(unlink(SITE "/" RECORD), 0);
         if (cases[i].since)
             scene_write(&scene, RECORD, cases[i].since);
-        undo(&scene);
+        scene_undo_as_foreseen(&scene);
         assert_string_equal(scene_read(&scene, "pkg/plain.so"), "plain library");
         assert_false(folder_exists(SITE "/pkg/new"));
         if (cases[i].after)
@@ -263,7 +232,7 @@ static void a_folder_that_now_leads_out_of_the_prefix_is_not_entered(void **stat
     assert_int_equal(rename(SITE "/pkg", "cache/pkg"), 0);
     assert_int_equal(symlink("../../../../cache/pkg", SITE "/pkg"), 0);
     const char *cache = scene_snapshot(*state, "cache", true);
-    undo(&scene);
+    scene_undo_as_foreseen(&scene);
     assert_int_equal(scene.outcome.skipped.count, 2);
     assert_string_equal(scene_snapshot(*state, "cache", true), cache);
 }

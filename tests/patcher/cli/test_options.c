@@ -1,6 +1,6 @@
 #include "patcher/cli/options.h"
 
-#include "tests/support/scene_kit.h"
+#include "tests/support/world_kit.h"
 
 /* The usage error, or NULL. */
 static const char *parse(struct arena *arena, struct options *options, const char *line)
@@ -32,8 +32,8 @@ static void only_the_first_word_can_be_the_command(void **state)
     EACH_CASE (c, cases) {
         struct options options;
         assert_text(parse(*state, &options, c->line), NULL);
-        assert_int_equal(options.command, c->command);
-        assert_text(strings_join(*state, &options.targets, " "), c->targets);
+        assert_int_equal(options.request.command, c->command);
+        assert_text(strings_join(*state, &options.request.targets, " "), c->targets);
     }
 }
 
@@ -45,25 +45,25 @@ static void values_reach_their_fields(void **state)
                       "--ignore shadowed:a/* --alias a.so=b.so --add-path *.so=x/lib --drop-path= "
                       "--path-tag runpath --color never --build-tag 1a --force a.whl"),
                 NULL);
-    const struct rules *rules = &options.rules;
-    assert_true(options.dry_run && rules->force && !options.strict && !options.json);
+    const struct rules *rules = &options.request.rules;
+    assert_true(options.request.dry_run && rules->force && !options.strict && !options.json);
     assert_int_equal(options.verbosity, VERBOSITY_FULL);
     assert_int_equal(options.jobs, 3);
     assert_int_equal(options.colour, COLOUR_NEVER);
     assert_int_equal(rules->path_tag, PATH_TAG_RUNPATH);
     assert_int_equal(rules->ignored.items[0].code, CODE_SHADOWED);
     const char *const cases[][2] = {
-        {options.wheel_dir, "out"},
-        {options.build_tag, "1a"},
+        {options.request.wheel_dir, "out"},
+        {options.request.build_tag, "1a"},
         {rules->python_folders.items[0], "python3.13t"},
         {rules->excluded.items[0], "libx*"},
         {rules->ignored.items[0].files, "a/*"},
         {rules->aliases.items[0].left, "a.so"},
         {rules->added_paths.items[0].right, "x/lib"},
         {rules->dropped_paths.items[0], ""},
-        {rules->arguments, "-w out --with 'it'\\''s' --python-version 3.13t --exclude 'libx*' "
-                           "--ignore 'shadowed:a/*' --alias a.so=b.so --add-path '*.so=x/lib' "
-                           "--drop-path '' --path-tag runpath --build-tag 1a a.whl"},
+        {strings_join(*state, &options.retyped, " "),
+         "-w out --with it's --python-version 3.13t --exclude libx* --ignore shadowed:a/* --alias "
+         "a.so=b.so --add-path *.so=x/lib --drop-path  --path-tag runpath --build-tag 1a a.whl"},
     };
     EACH_CASE (c, cases)
         assert_text((*c)[0], (*c)[1]);

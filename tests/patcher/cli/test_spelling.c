@@ -1,6 +1,6 @@
 #include "patcher/cli/spelling.h"
 
-#include "tests/support/scene_kit.h"
+#include "tests/support/world_kit.h"
 
 static void the_nearest_word_is_guessed_if_it_is_near(void **state)
 {

@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "tests/support/scene_kit.h"
+#include "tests/support/world_kit.h"
 
 #define UNKNOWN "\xef\xbf\xbd"
 

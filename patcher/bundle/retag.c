@@ -1,0 +1,99 @@
+#include "patcher/bundle/retag.h"
+
+#include "patcher/base/text.h"
+
+static const struct policy *newest_of(const struct tag_goal *goal)
+{
+    return goal->candidates.items[goal->candidates.count - 1];
+}
+
+bool retag_choose_goal(struct model *model, struct tag_goal *goal, struct error *err)
+{
+    struct arena *arena = model->arena;
+    const char *tag = model->rules->bundling.tag;
+    *goal = (struct tag_goal){.table = policy_table_load(arena)};
+    goal->candidates = tag_candidates(model, goal->table, arena);
+    if (goal->candidates.count == 0)
+        return true;
+    const struct policy *newest = newest_of(goal);
+    goal->policy = newest;
+    if (!tag)
+        return true;
+    /* The machine may be left off. */
+    goal->policy = policy_find(goal->table, tag, arena);
+    if (!goal->policy)
+        goal->policy =
+            policy_find(goal->table, arena_printf(arena, "%s_%s", tag, newest->machine), arena);
+    if (!goal->policy || !text_equal(goal->policy->machine, newest->machine))
+        return error_set(err, "%s is no tag for this wheel; the oldest that it could have is %s",
+                         tag, goal->candidates.items[0]->tag);
+
+    /* Files that need no C library at all may be given either kind of tag. */
+    if (goal->policy->libc != newest->libc) {
+        if (tag_names_c_library(model))
+            return error_set(err, "%s is for another C library than this wheel's", tag);
+        goal->candidates = policies_of(goal->table, goal->policy->libc, newest->machine, arena);
+    }
+    return true;
+}
+
+static void report_obstacles(struct model *model, const struct tag_goal *goal,
+                             struct findings *findings)
+{
+    struct findings obstacles = tag_obstacles(model, goal->policy, newest_of(goal));
+    const struct policy *best = tag_oldest_fitting(model, &goal->candidates);
+    LIST_EACH (item, &obstacles) {
+        struct finding finding = **item;
+        if (finding.kind == FINDING_LIBRARY_BEYOND_TAG)
+            continue; /* it was to be bundled, and is reported as lacking */
+        if (finding.kind == FINDING_SYMBOL_BEYOND_TAG)
+            finding.kind = FINDING_SYMBOL_PREVENTS_TAG;
+        else if (finding.kind == FINDING_LEVEL_BEYOND_TAG)
+            finding.kind = FINDING_LEVEL_PREVENTS_TAG;
+        else
+            finding.kind = FINDING_VERSION_PREVENTS_TAG;
+        finding.best_tag = best ? best->tag : NULL;
+        rules_report(model->rules, findings, finding, model->arena);
+    }
+}
+
+static void add_names(struct strings *tags, const struct policy *policy, struct arena *arena)
+{
+    struct strings names = policy_names(policy, arena);
+    LIST_EACH (name, &names)
+        strings_add_once(arena, tags, *name);
+}
+
+void retag_plan(struct model *model, const struct tag_goal *goal, bool is_complete,
+                struct findings *findings)
+{
+    struct arena *arena = model->arena;
+    const struct bundling *options = &model->rules->bundling;
+    const struct policy *newest = newest_of(goal);
+    if (!tag_fits(model, goal->policy, newest)) {
+        report_obstacles(model, goal, findings);
+        return;
+    }
+    if (!is_complete || options->keeps_tags)
+        return;
+
+    struct strings tags = {0};
+    const struct policy *best = tag_oldest_fitting(model, &goal->candidates);
+    if (options->tag)
+        add_names(&tags, goal->policy, arena);
+    if (!options->tag || (!options->only_tag && best && best->minor < goal->policy->minor))
+        add_names(&tags, best, arena);
+    /* A second run keeps what the first has given. */
+    const struct strings *old = view_platform_tags(&model->view);
+    LIST_EACH (tag, old) {
+        const struct policy *policy = policy_find(goal->table, *tag, arena);
+        if (policy && text_equal(policy->machine, newest->machine)
+            && (policy->libc == newest->libc || !tag_names_c_library(model))
+            && tag_fits(model, policy, newest))
+            strings_add_once(arena, &tags, *tag);
+    }
+    strings_sort(&tags);
+    if (tags.count != old->count || strings_without(arena, &tags, old).count)
+        view_apply(&model->view,
+                   (struct edit){.kind = EDIT_RETAG, .text = strings_join(arena, &tags, ".")});
+}

@@ -1,0 +1,108 @@
+#include "patcher/plan/rehearsal.h"
+
+#include "patcher/plan/editor.h"
+#include "patcher/plan/harm.h"
+#include "patcher/plan/planner.h"
+
+/* A round shows only harms that are independent. What still does harm after these is given up. */
+enum { MOST_ROUNDS = 4 };
+
+static void withdraw(struct finding *finding)
+{
+    finding->cure.kind = CURE_NONE_SAFE;
+    finding->repairable = false;
+}
+
+static size_t count_subjects_in(const struct finding *finding, const struct id_map *files)
+{
+    size_t count = 0;
+    LIST_EACH (subject, &finding->subjects)
+        count += subject->file && id_map_get(files, ID(file_behind_link(subject->file)));
+    return count;
+}
+
+static void withdraw_refused(struct findings *findings, const struct findings *left,
+                             struct arena *arena)
+{
+    struct id_map refused = {0};
+    LIST_EACH (finding, left)
+        if ((*finding)->kind == FINDING_UNSAFE_REPAIR)
+            LIST_EACH (subject, &(*finding)->subjects)
+                id_map_add(arena, &refused, ID(subject->file));
+    LIST_EACH (item, findings) {
+        struct finding *finding = *item;
+        if (refused.count && finding->cure.kind == CURE_REPAIR && !finding->fixed
+            && count_subjects_in(finding, &refused) == finding->subjects.count
+            && findings_find(left, finding))
+            withdraw(finding);
+    }
+}
+
+static bool is_offer(const struct finding *finding)
+{
+    return finding->cure.kind == CURE_ADD_PATH && !finding->fixed;
+}
+
+static struct harms try_offers(const struct check *before, const struct findings *findings)
+{
+    struct editor editor = {.model = before->model};
+    size_t edit_count = editor.model->view.plan.count;
+    LIST_EACH (finding, findings)
+        for (size_t i = 0; is_offer(*finding) && i < (*finding)->subjects.count; i++)
+            if (model_may_change(editor.model, (*finding)->subjects.items[i].file))
+                editor_lead(&editor, (*finding)->subjects.items[i].file, (*finding)->cure.library);
+    editor_choose_tags(&editor);
+    if (editor.model->view.plan.count == edit_count)
+        return (struct harms){0};
+    struct harms harms = harms_find(before);
+    editor_truncate(&editor, edit_count);
+    return harms;
+}
+
+static void withdraw_harmful_offers(const struct check *before, struct findings *findings)
+{
+    for (int round = 1; round <= MOST_ROUNDS; round++) {
+        struct harms harms = try_offers(before, findings);
+        if (harms.count == 0)
+            return;
+        struct id_map culprits = {0};
+        LIST_EACH (harm, &harms)
+            id_map_add(before->model->arena, &culprits, ID(harm->culprit));
+        LIST_EACH (finding, findings)
+            if (is_offer(*finding)
+                && (round == MOST_ROUNDS || count_subjects_in(*finding, &culprits)))
+                withdraw(*finding);
+    }
+}
+
+void rehearse_check(struct check *check)
+{
+    struct view *view = &check->model->view;
+    size_t edit_count = view->plan.count;
+    struct findings left = {0};
+    struct error ignored;
+    if (check->remedies.count && !planner_run(check, &left, &ignored)) {
+        view_truncate(view, edit_count);
+        LIST_EACH (finding, &check->findings)
+            if ((*finding)->repairable)
+                withdraw(*finding);
+    }
+    withdraw_refused(&check->findings, &left, check->model->arena);
+    withdraw_harmful_offers(check, &check->findings);
+    view_truncate(view, edit_count);
+}
+
+void rehearse_after_plan(const struct check *before, struct findings *left)
+{
+    const struct id_map *uneditable = &before->model->refusals;
+    LIST_EACH (item, left) {
+        struct finding *finding = *item;
+        if (finding->cure.kind == CURE_REPAIR && !finding->fixed && uneditable->count
+            && count_subjects_in(finding, uneditable) == finding->subjects.count) {
+            finding->cure.kind = CURE_NONE_POSSIBLE;
+            finding->repairable = false;
+        }
+    }
+    withdraw_refused(left, left, before->model->arena);
+    withdraw_harmful_offers(before, left);
+}

@@ -1,0 +1,60 @@
+/* What a Python file does when it is imported, read from its text. Nothing is run, and no text is
+ * an error: what cannot be understood yields nothing.
+ *
+ * The reading sees one file. A package may name a library in one file and load it in another, and
+ * a function that this file never calls may be called by whoever imports it. */
+#ifndef WHEELFIX_PYTHON_SOURCE_H
+#define WHEELFIX_PYTHON_SOURCE_H
+
+#include "patcher/base/list.h"
+#include "patcher/base/slice.h"
+
+enum step_kind {
+    STEP_IMPORT, /* a statement, or import_module or __import__ with a literal */
+    STEP_LOAD,   /* a call of CDLL, dlopen, load_library or the like */
+};
+
+/*                             level  module                    names
+ *   import a.b                0      "a.b"
+ *   from ..x import p, q      2      "x"                       p q
+ *   from . import *           1      ""                        *
+ *   torch.ops.load_library(p) 0      "torch.ops.load_library"  the literals that lead to `p` */
+struct source_step {
+    enum step_kind kind;
+    unsigned level;
+    const char *module;
+    struct strings names;
+    /* `module` is only the start of the name, as in import_module(f"codec.m{n}"). */
+    bool is_prefix;
+    /* A load asks for RTLD_GLOBAL, or sys.setdlopenflags does so for an import. */
+    bool is_global;
+    /* A failure is caught and not raised again, by `try` or by contextlib.suppress. */
+    bool guarded;
+    /* The guard catches only ModuleNotFoundError, so not a module that the loader refuses. */
+    bool only_if_absent;
+    /* It is under `if`, `for`, `while`, `case` or `except`. */
+    bool conditional;
+    /* It is in a function that the top level does not reach by name. */
+    bool deferred;
+    /* If deferred, the function of this file from which it is reached. "" for a lambda. */
+    const char *function;
+};
+
+/* The steps are in the order in which they would run, and the deferred ones come last. A function's
+ * steps stand at its first call, and again at a later call only if that one is less guarded or less
+ * conditional. Left out, with their literals, are the branches for type checkers, for `__main__`
+ * and for systems other than Linux. */
+struct python_source {
+    LIST_OF(struct source_step);
+    /* The strings that could be a library's file name or its start: the last part of a path, up to
+     * the first field or wildcard, without spaces, and of 2 to 100 characters. No docstrings. */
+    struct strings literals;
+    /* Those that lead to the arguments of a load without and with RTLD_GLOBAL: directly, or through
+     * the variables, parameters and results of this file. */
+    struct strings local_literals, global_literals;
+};
+
+/* The result lives in the arena, and does not point into `text`. */
+void python_source_read(struct python_source *source, struct slice text, struct arena *arena);
+
+#endif

@@ -1,0 +1,221 @@
+#include "patcher/report/release_advice.h"
+
+#include "patcher/base/file.h"
+#include "patcher/base/text.h"
+
+/* Such as "torch 2.5.1". */
+static const char *release_of(const struct distribution *distribution, struct arena *arena)
+{
+    const struct metadata *metadata = &distribution->metadata;
+    return metadata->version ? arena_printf(arena, "%s %s", metadata->name, metadata->version)
+                             : metadata->name;
+}
+
+static const char *pin_of(const struct distribution *distribution, struct arena *arena)
+{
+    const struct metadata *metadata = &distribution->metadata;
+    return metadata->version ? arena_printf(arena, "%s==%s", metadata->name, metadata->version)
+                             : metadata->name;
+}
+
+/* A label such as the "+cpu" of "2.5.1+cpu" is never on PyPI. */
+static void warn_of_other_index(const struct distribution *distribution, struct wording *wording,
+                                struct arena *arena)
+{
+    const char *version = distribution->metadata.version;
+    if (distribution->origin.address)
+        wording->caveat =
+            arena_printf(arena, "%s came from %s; an index may hold another package of that name",
+                         release_of(distribution, arena), distribution->origin.address);
+    else if (version && strchr(version, '+'))
+        wording->caveat =
+            arena_printf(arena, "%s is not from PyPI: add the --index-url it came from",
+                         release_of(distribution, arena));
+}
+
+static void give_command(struct wording *wording, struct shell_command command, struct arena *arena)
+{
+    wording->fix = NULL;
+    LIST_PUSH(arena, &wording->commands, command);
+}
+
+static bool has_lost_prefix_files(const struct distribution *distribution)
+{
+    LIST_EACH (gone, &distribution->gone)
+        if (text_starts(*gone, "../"))
+            return true;
+    return false;
+}
+
+/* An index has no copy of what the user built from source, and may have a stranger's namesake. */
+static bool was_built_here(const struct distribution *distribution)
+{
+    return distribution->origin.address && !distribution->origin.is_archive;
+}
+
+static bool has_project_folder(const struct distribution *distribution)
+{
+    return distribution->origin.folder && folder_exists(distribution->origin.folder);
+}
+
+/* The same wheel is no cure for having been built for something else. */
+static const char *source_to_reinstall(const struct cure *cure)
+{
+    const struct direct_url *origin = &cure->distribution->origin;
+    if (has_project_folder(cure->distribution))
+        return origin->folder;
+    if (cure->kind != CURE_REINSTALL || !origin->is_archive)
+        return NULL;
+    return !origin->archive             ? origin->address
+         : file_exists(origin->archive) ? origin->archive
+                                        : NULL;
+}
+
+/* NULL if a command can do it. */
+static const char *reinstall_by_hand(const struct finding *finding, bool is_from_conda,
+                                     struct arena *arena)
+{
+    const struct distribution *distribution = finding->cure.distribution;
+    bool is_for_build = finding->cure.kind == CURE_REINSTALL_BUILD;
+    if (finding->world->wheel || !distribution->target->root)
+        return is_for_build ? "use the wheel that was built for this Python and this system"
+                            : "build the wheel again: the file was lost on the way";
+    if (distribution->improvised)
+        return is_for_build ? "build or install these files again, for this Python and this system"
+                            : "install these files again";
+    /* conda's packages keep the address of the folder that they were built in. */
+    if (!is_from_conda && was_built_here(distribution) && !has_project_folder(distribution))
+        return arena_printf(arena, "build and install %s again from its source, which was at %s",
+                            distribution->metadata.name, distribution->origin.address);
+    if (!is_for_build && target_is_bare_folder(distribution->target)
+        && has_lost_prefix_files(distribution))
+        return arena_printf(arena, "install %s into an environment: --target drops its libraries",
+                            pin_of(distribution, arena));
+    return NULL;
+}
+
+void advise_reinstall(struct installers *installers, const struct finding *finding,
+                      struct wording *wording)
+{
+    struct arena *arena = installers->arena;
+    const struct distribution *distribution = finding->cure.distribution;
+    const struct conda_package *package = installer_conda_package(installers, distribution);
+    wording->fix = reinstall_by_hand(finding, package != NULL, arena);
+    if (!wording->fix && installer_would_clobber(installers, distribution))
+        wording->fix = arena_printf(arena,
+                                    "fill an empty folder with all the packages again: pip cannot "
+                                    "replace %s alone, since it shares a folder",
+                                    distribution->metadata.name);
+    if (wording->fix)
+        return;
+    const char *source = source_to_reinstall(&finding->cure);
+    struct shell_command command;
+    if (package) {
+        const char *spec = arena_printf(arena, "%s==%s", package->name, package->version);
+        if (finding->cure.kind == CURE_REINSTALL)
+            spec = arena_printf(arena, "%s=%s=%s", package->name, package->version, package->build);
+        command = installer_conda(installers, distribution->target);
+        command_add(&command, arena, "--force-reinstall", spec, NULL);
+    } else if (source) {
+        command = installer_pip_in_place(finding->world, distribution, arena);
+        command_add(&command, arena, "--force-reinstall", "--no-deps", NULL);
+        if (distribution->origin.editable)
+            command_add(&command, arena, "-e", NULL);
+        command_add(&command, arena, source, NULL);
+    } else {
+        command = installer_pip_in_place(finding->world, distribution, arena);
+        command_add(&command, arena, "--force-reinstall", "--no-deps", pin_of(distribution, arena),
+                    NULL);
+        warn_of_other_index(distribution, wording, arena);
+    }
+    give_command(wording, command, arena);
+}
+
+/* Such as "torchvision 0.21.0 requires torch==2.6.0". */
+static const char *demand_of(const struct cure *cure, struct arena *arena)
+{
+    return arena_printf(arena, "%s needs %s%s", release_of(cure->file->owner, arena), cure->name,
+                        cure->versions);
+}
+
+void advise_change_of_release(struct installers *installers, const struct finding *finding,
+                              struct wording *wording)
+{
+    struct arena *arena = installers->arena;
+    const struct cure *cure = &finding->cure;
+    const struct distribution *installed = cure->distribution;
+    wording->reason = arena_printf(arena, "%s, and %s is installed", demand_of(cure, arena),
+                                   installed->metadata.version);
+    if (finding->world->wheel || !installed->target->root) {
+        wording->fix = arena_printf(arena, "use a wheel of %s%s", cure->name, cure->versions);
+        return;
+    }
+    const struct conda_package *package = installer_conda_package(installers, installed);
+    if (was_built_here(installed) && !package) {
+        wording->fix =
+            arena_printf(arena, "bring your own build of %s to %s%s; its source was at %s",
+                         cure->name, cure->name, cure->versions, installed->origin.address);
+        return;
+    }
+    /* With --target, pip does not look at what is there, and would replace every requirement. */
+    if (target_is_bare_folder(installed->target)) {
+        wording->fix = arena_printf(
+            arena, "fill an empty folder with all the packages again, and ask for %s%s", cure->name,
+            cure->versions);
+        return;
+    }
+    struct shell_command command = package ? installer_conda(installers, installed->target)
+                                           : installer_pip(finding->world, installed, arena);
+    command_add(&command, arena,
+                arena_printf(arena, "%s%s", package ? package->name : cure->name, cure->versions),
+                NULL);
+    if (!package)
+        warn_of_other_index(installed, wording, arena);
+    give_command(wording, command, arena);
+}
+
+static const char *conflict_of(const struct cure *cure, struct arena *arena)
+{
+    const struct objection *objection = &cure->objection;
+    const char *objector = release_of(objection->by, arena);
+    if (objection->library)
+        return arena_printf(arena, "%s, but that takes away the %s that %s uses",
+                            demand_of(cure, arena), objection->library->name, objector);
+    return arena_printf(arena, "%s, but %s requires %s%s", demand_of(cure, arena), objector,
+                        cure->name, objection->versions);
+}
+
+void advise_matching_release(struct installers *installers, const struct finding *finding,
+                             struct wording *wording)
+{
+    struct arena *arena = installers->arena;
+    const struct cure *cure = &finding->cure;
+    const struct distribution *changed = cure->file->owner;
+    const struct distribution *kept = cure->distribution;
+    const char *aim = kept ? release_of(kept, arena)
+                           : arena_printf(arena, "%s%s", cure->name, cure->objection.versions);
+    if (cure->objection.by)
+        wording->reason = conflict_of(cure, arena);
+    wording->fix = arena_printf(arena, "install a release of %s that was built for %s%s",
+                                changed->metadata.name, aim,
+                                cure->objection.by ? ", or give it an environment of its own" : "");
+    if (was_built_here(changed) && !installer_conda_package(installers, changed)) {
+        wording->fix = arena_printf(arena, "build %s again from its source, against %s",
+                                    changed->metadata.name, aim);
+        return;
+    }
+    if (!cure->wants_older || !kept || finding->world->wheel || !changed->target->root
+        || target_is_bare_folder(changed->target) || installer_conda_package(installers, changed))
+        return;
+
+    /* With the provider pinned, the installer goes back to the last release that allows it. */
+    struct shell_command command = installer_pip(finding->world, changed, arena);
+    const char *version = changed->metadata.version;
+    command_add(
+        &command, arena,
+        arena_printf(arena, "%s<%.*s", changed->metadata.name, (int)strcspn(version, "+"), version),
+        pin_of(kept, arena), NULL);
+    wording->reason = arena_printf(arena, "%s; change %s", wording->reason, changed->metadata.name);
+    warn_of_other_index(changed, wording, arena);
+    give_command(wording, command, arena);
+}

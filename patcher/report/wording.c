@@ -1,0 +1,492 @@
+/* A field in braces stands for a detail of `struct finding`:
+ *
+ *   {library} {name} {other_name} {wanted} {offered}   as they are
+ *   {tag} {size} {all_sizes}                           its tag, `bytes` and `all_bytes`
+ *   {version_need} {newer_tag}                         what is too new for a tag, and the way out
+ *   {stack} {vendor}                                   of its stack
+ *   {found} {others}                                   where those files are
+ *   {symbol} {symbols}                                 {name} demangled; and how many more
+ *   {release} {unmet}                                  of {found}'s distribution; its requirement
+ *   {first} {second}                                   those modules, as they are imported
+ *   {tls_reserve}                                      a static TLS reserve for {wanted} bytes
+ *   {winner}                                           {found}, and how it won
+ *   {contest}                                          {winner}, and the {others} that it hides */
+#include "patcher/report/wording.h"
+
+#include <assert.h>
+
+#include "patcher/base/buffer.h"
+#include "patcher/base/demangle.h"
+#include "patcher/base/text.h"
+#include "patcher/report/bundle_text.h"
+#include "patcher/report/places.h"
+
+#define HOST_COPY_WINS "this machine's copy is loaded in place of the one meant"
+#define ONLY_THROUGH_ENVIRONMENT "found only because LD_LIBRARY_PATH is set"
+#define OTHER_MAJOR                                                                                \
+    "this build needs {stack} {wanted}, and found {stack} {offered}", "{found}",                   \
+        "install it for {stack} {wanted}, or use a build for {stack} {offered}"
+#define OUT_OF_SPLIT_REACH "out of reach where lib and lib64 are separate folders", "{found}"
+#define OLD_INTERFACE                                                                              \
+    "built for {name}, and the installed {other_name} refuses such builds", NULL,                  \
+        "build it again, or go back to {name}"
+#define TOO_OLD "too old: it lacks version {name}", "{winner}"
+#define FIRST_FILE_IS(what)                                                                        \
+    "the first file of that name is " what, "{found}",                                             \
+        "replace that file with the real library, or remove it"
+#define UNDECLARED "comes from a distribution that is not in Requires-Dist", "{found}"
+#define HOLDS_LIBRARIES "holds shared libraries, but says Root-Is-Purelib: true", NULL
+#define NO_EFFECT(option, why)                                                                     \
+    option " {name}={other_name} had no effect: " why, NULL, "check its spelling"
+#define REQUIRE_IT "add '{name}' to the project's dependencies, or pass --add-requirements"
+#define MISFITS                                                                                    \
+    "Requires-Dist has '{other_name}', and those releases lack it", "{found}",                     \
+        "replace that line with '{name}'"
+#define EARNED_TAG "give the wheel the tag that it earns, as `wheelfix --bundle` does"
+#define BEYOND_TAG "imports {name} of {other_name}, which some hosts of {tag} lack", NULL
+#define NEEDS_LEVEL "needs an x86-64-v{wanted} processor, which no platform tag promises", NULL
+#define INSTALL_DRIVER NULL, "install the driver to use a GPU; no wheel holds it"
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
+    [FINDING_OFF_PATH_INSTALLED] = {"installed, but no search path leads to it", "{others}"},
+    [FINDING_OFF_PATH_IN_WHEEL] = {"in the wheel, but no search path leads to it", "{others}"},
+    [FINDING_OFF_PATH_IN_OTHER_WHEEL] =
+        {"another wheel installs it, but no search path leads there", "{others}"},
+    [FINDING_OFF_PATH_IN_PREFIX] = {"in the environment's lib, but no search path leads to it",
+                                    "{others}"},
+    [FINDING_SPLIT_LAYOUT] = {OUT_OF_SPLIT_REACH},
+    [FINDING_SPLIT_LAYOUT_UNLIKELY] = {OUT_OF_SPLIT_REACH},
+    [FINDING_OTHER_NAME] = {"exists only under another name", "{others}"},
+    [FINDING_OTHER_NAME_OF_DRIVER] = {"exists only under another name",
+                                      "the driver installs {name}"},
+    [FINDING_OTHER_NAME_ON_HOST] = {HOST_COPY_WINS, "{contest}"},
+    [FINDING_OTHER_NAME_IN_ENVIRONMENT] = {ONLY_THROUGH_ENVIRONMENT, "{winner}"},
+    [FINDING_ALIAS_LEADS_NOWHERE] =
+        {"an alias from an earlier repair stands for {name}, which is gone", "{others}"},
+    [FINDING_ALIAS_LACKS_VERSION] = {"an alias from an earlier repair lacks version {name}",
+                                     "{found}"},
+    [FINDING_ALIAS_LACKS_VERSIONS] =
+        {"an alias from an earlier repair lacks version {name}, which an older glibc insists on",
+         "{found}"},
+    [FINDING_ONLY_OTHER_MAJOR] = {OTHER_MAJOR},
+    [FINDING_LOADS_OTHER_MAJOR] = {OTHER_MAJOR},
+    [FINDING_FRAMEWORK_OF_OTHER_MAJOR] =
+        {"this build needs {stack} {wanted}, and {other_name} is built for {stack} {offered}", NULL,
+         "use a build for {stack} {offered}"},
+    [FINDING_NOT_INSTALLED] = {"not installed"},
+    [FINDING_GONE_FROM_RECORD] = {"gone, although the RECORD of {name} lists it"},
+    [FINDING_GONE_BUNDLED] = {"a bundled library, by its name, but it is not there"},
+    [FINDING_SHADOWED_VERSION] = {"the copy that wins lacks version {name}", "{contest}",
+                                  "upgrade or remove the copy that wins"},
+    [FINDING_SHADOWED_SYMBOL] = {"the copy that wins lacks symbol {name}", "{contest}",
+                                 "upgrade or remove the copy that wins"},
+    [FINDING_OLD_C_LIBRARY] = {TOO_OLD, "use a newer system, or a build for an older one"},
+    [FINDING_OLD_COMPILER_RUNTIME] = {TOO_OLD, "install a newer release of that library"},
+    [FINDING_OLD_LIBRARY] = {TOO_OLD, "install a newer release of that library"},
+    [FINDING_NO_VERSION_TABLE] =
+        {"it has no symbol versions at all, and glibc ends a process that asks it for one",
+         "{found}", "install the build of that library which the file was linked to"},
+    [FINDING_SYMBOL_NOWHERE] = {"undefined symbol {symbols}, which nothing that it loads defines",
+                                NULL,
+                                "use a build that matches the installed libraries, or link it to "
+                                "the one that has the symbol"},
+    [FINDING_SYMBOL_OF_OTHER_RELEASE] =
+        {"undefined symbol {symbols}; the file was built for another release of this library",
+         "{found}{release}",
+         "use a build for this release, or install the release that it was built for"},
+    [FINDING_SYMBOL_OF_SOME_RELEASE] =
+        {"undefined symbol {symbols}; the file was built for another release of this library, "
+         "or is not linked to the library that has the symbol",
+         "{found}{release}",
+         "use the release that it was built for, or link it to the library that has the symbol"},
+    [FINDING_SYMBOL_OF_UNMET_RELEASE] =
+        {"undefined symbol {symbols}; {unmet}", "{found}",
+         "use a build for this release, or install the release that it was built for"},
+    [FINDING_SYMBOL_OF_OLD_ABI] = {"undefined symbol {symbols}; the file was built for the old C++ "
+                                   "ABI, and this library for the new (cxx11) one",
+                                   "{found}{release}",
+                                   "use a build made with -D_GLIBCXX_USE_CXX11_ABI=1"},
+    [FINDING_SYMBOL_OF_NEW_ABI] = {"undefined symbol {symbols}; the file was built for the new "
+                                   "(cxx11) C++ ABI, and this library for the old one",
+                                   "{found}{release}",
+                                   "use a build made with -D_GLIBCXX_USE_CXX11_ABI=0"},
+    [FINDING_SYMBOL_OF_OTHER_PYTHON] =
+        {"undefined symbol {symbols}; the file was built for another Python", "{found}",
+         "use a build for this Python"},
+    [FINDING_SYMBOL_NOT_LINKED] = {"undefined symbol {symbols}; this library has it, but the file "
+                                   "is not linked to it, and it is not loaded with RTLD_GLOBAL",
+                                   "{found}",
+                                   "link the file to that library, or load the library first with "
+                                   "ctypes.CDLL(path, ctypes.RTLD_GLOBAL)"},
+    [FINDING_STATIC_TLS] = {"cannot allocate memory in static TLS block: it needs {wanted} bytes, "
+                            "and {offered} are left",
+                            "{found}",
+                            "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls={tls_reserve}, or "
+                            "use a build without -ftls-model=initial-exec"},
+    [FINDING_STATIC_TLS_ON_MUSL] =
+        {"it uses initial-exec TLS, which musl refuses in a library that is opened", "{found}",
+         "use a build without -ftls-model=initial-exec, or name it in LD_PRELOAD"},
+    [FINDING_REFUSED_HEADER] = {"the loader refuses it: {name}", "{found}",
+                                "install or build it again"},
+    [FINDING_REFUSED_SYSTEM] = {"the loader refuses it: it is for another operating system",
+                                "{found}", "use a build for Linux"},
+    [FINDING_REFUSED_NO_OPEN] = {"it was linked with -z nodlopen, so Python cannot open it",
+                                 "{found}",
+                                 "use a build without that flag, or name it in LD_PRELOAD"},
+    [FINDING_REFUSED_RELR] =
+        {"the loader refuses it: it has DT_RELR, and does not ask for GLIBC_ABI_DT_RELR", "{found}",
+         "link it with -z pack-relative-relocs, or without packed relocations"},
+    [FINDING_REFUSED_PROCESSOR] =
+        {"built for x86-64-v{wanted}, and this processor is x86-64-v{offered}", "{found}",
+         "use a build for an older processor"},
+    [FINDING_MODULE_FOR_OTHER_PYTHON] = {"built for {name}, so {other_name} does not import it",
+                                         NULL, "use a build for {other_name}"},
+    [FINDING_MODULE_FOR_OTHER_BUILD] =
+        {"built for another kind of interpreter, so {other_name} does not import it", NULL,
+         "use a build for {other_name}"},
+    [FINDING_MODULE_FOR_OTHER_SYSTEM] = {"built for {name}, so Python does not import it here",
+                                         NULL, "use a build for this system"},
+    [FINDING_MODULE_FOR_MUSL] = {"built for musl, as on Alpine, and this Python uses glibc", NULL,
+                                 "use a manylinux build"},
+    [FINDING_MODULE_FOR_GLIBC] = {"built for glibc, and this Python uses musl", NULL,
+                                  "use a musllinux build"},
+    [FINDING_MODULE_WITHOUT_HOOK] =
+        {"{name} imports it, but it exports no PyInit function of its name", NULL,
+         "build it again under this name"},
+    [FINDING_ENTRY_POINT_GONE] = {"gone, although the RECORD of {name} lists it", NULL,
+                                  "build the wheel again: the file was lost on the way"},
+    [FINDING_MODULE_FOR_OLD_INTERFACE] = {OLD_INTERFACE},
+    [FINDING_LIBRARY_FOR_OLD_INTERFACE] = {OLD_INTERFACE},
+    [FINDING_EDITABLE_NOT_BUILT] =
+        {"{name} was installed as editable with native code, and its project now has none", NULL,
+         "install it again"},
+    [FINDING_UNUSED_FILE_GONE] =
+        {"gone, although the RECORD of {name} lists it; nothing is known to load it", NULL,
+         "install it again, if it was not removed on purpose"},
+    [FINDING_LIBRARY_REPLACED] = {"it is not the file that {name} installed, and has none of the "
+                                  "functions that {name} calls",
+                                  NULL, "install it again"},
+    [FINDING_ENTRY_POINT_DAMAGED] =
+        {"{name} loads it, but it is damaged, or is no library for Linux", NULL,
+         "install or build it again"},
+    [FINDING_IMPORT_ORDER] = {"{second} fails if {first} is imported before it, since that loads a "
+                              "copy without {symbol}",
+                              "{contest}", "import {second} first"},
+    [FINDING_TRACED_FAILURE] = {"the traced command could not load it", NULL,
+                                "install it, or put its folder on LD_LIBRARY_PATH"},
+    [FINDING_TRACED_OUT_OF_REACH] = {"the traced command could not load it, and the file that asks "
+                                     "is not one that a repair changes",
+                                     "{others}", "put its folder on LD_LIBRARY_PATH"},
+    [FINDING_TRACED_SYMBOL] = {"the traced command could not bind {symbol}", NULL,
+                               "use a build that matches the installed libraries"},
+    [FINDING_TRACE_IS_EMPTY] =
+        {"the traced command started no program that uses glibc's loader, so nothing was learnt",
+         NULL, "trace a command that starts Python; musl's loader cannot be traced"},
+    [FINDING_TRACE_FAILED_OTHERWISE] =
+        {"the traced command failed with status {wanted}, for a reason that is not the loader's",
+         "{name}", "run the command by itself to see why"},
+    [FINDING_TRACE_WAS_KILLED] =
+        {"the traced command failed with signal {wanted}, for a reason that is not the loader's",
+         "{name}", "run the command by itself to see why"},
+    [FINDING_LOST_EDITABLE] =
+        {"an editable install whose project could not be followed, and so was not checked", NULL,
+         "name the package's folder as a target too"},
+    [FINDING_UNKNOWN_INTERPRETER] =
+        {"built for {name}; no interpreter is known, so that was not checked", NULL,
+         "name the interpreter with --python"},
+    [FINDING_UNCHECKED_SYMBOLS] = {"symbols from libraries that were not given are not checked",
+                                   NULL, "name the wheels that hold them with --with"},
+    [FINDING_AMBIGUOUS_PROVIDER] =
+        {"no search path leads to it, and several libraries could be meant", "{others}",
+         "choose one with --add-path or --alias"},
+    [FINDING_FOUND_NOT_ELF] = {FIRST_FILE_IS("not an ELF file")},
+    [FINDING_FOUND_DAMAGED] = {FIRST_FILE_IS("damaged: {name}")},
+    [FINDING_FOUND_OTHER_SYSTEM] = {FIRST_FILE_IS("for another operating system")},
+    [FINDING_FOUND_NO_LIBRARY] = {FIRST_FILE_IS("not a shared library")},
+    [FINDING_FOUND_OTHER_MACHINE] = {"found only for {name}, and needed for {other_name}",
+                                     "{found}", "install its {other_name} build"},
+    [FINDING_FOREIGN_FILE] = {"built for {name}, not for {other_name}", NULL,
+                              "use a build for {other_name}"},
+    [FINDING_MISSING_ON_HOST] = {"not found", NULL, "install the system package that holds it"},
+    [FINDING_MISSING_FROM_WHEEL] = {"neither in the wheel nor guaranteed by its platform tag", NULL,
+                                    "bundle it with --bundle, name its wheel with --with, or "
+                                    "--exclude it if hosts provide it"},
+    [FINDING_MISSING_BUT_UNRELATED] = {"found only where nothing says that it is the one meant",
+                                       "{others}",
+                                       "if it is the right library, lead there with --add-path"},
+    [FINDING_FRAMEWORK_WITHOUT_STACK] =
+        {"{name} is built for {stack}, and {other_name} for the CPU alone", NULL,
+         "install the CPU build of {name} from where {other_name} came, or the {stack} build of "
+         "{other_name}"},
+    [FINDING_MISSING_FROM_RELEASE] = {"the installed {name} has another release of this library",
+                                      "{found}", "use a build for that release"},
+    [FINDING_HOST_COPY_WINS] = {HOST_COPY_WINS, "{contest}"},
+    [FINDING_ONLY_THROUGH_ENVIRONMENT] = {ONLY_THROUGH_ENVIRONMENT, "{winner}"},
+    [FINDING_UNDECLARED_INSTALLED] =
+        {UNDECLARED, "keep that distribution installed: pip does not know that it is needed"},
+    [FINDING_UNDECLARED_IN_WHEEL] = {UNDECLARED, REQUIRE_IT
+                                     "; if users install it themselves, --ignore this code"},
+    [FINDING_REQUIREMENT_LACKING] = {UNDECLARED, REQUIRE_IT
+                                     "; if users install it themselves, --exclude the library"},
+    [FINDING_REQUIREMENT_MISFITS] = {MISFITS},
+    [FINDING_DECLARATION_MISFITS] = {MISFITS},
+    [FINDING_FILE_CONFLICT] =
+        {"{name} has overwritten files of {other_name}", NULL,
+         "uninstall both, then install the one that you need ({other_name} is broken as it is)"},
+    [FINDING_DRIVER_STUB] = {"a stub for linking stands in the driver's place", "{winner}",
+                             "take the stub off the search path, and install the {vendor} driver"},
+    [FINDING_DRIVER_COPIES] = {"the driver is there twice, as on WSL, and a process can load both",
+                               "{found}", "make {name} a symbolic link to {library}"},
+    [FINDING_CRASHES_WITHOUT_DRIVER] =
+        {"once it can load, it crashes on a host with no {vendor} driver", NULL,
+         "install the driver, or do not ask for the GPU on such a host"},
+    [FINDING_EXECUTABLE_STACK] = {"asks for an executable stack, which glibc 2.41 and later refuse",
+                                  NULL, NULL,
+                                  "code that uses trampolines crashes after --clear-execstack"},
+    [FINDING_PURELIB_BINARIES] = {HOLDS_LIBRARIES},
+    [FINDING_PURELIB_TAGGED_ANY] =
+        {HOLDS_LIBRARIES, "give the wheel a Linux platform tag in place of `any`, then repair it"},
+    [FINDING_PURELIB_DIVIDED] =
+        {HOLDS_LIBRARIES,
+         "move the files of .data/purelib to the root, whose package they share, then repair it"},
+    [FINDING_SHARED_PACKAGE] =
+        {"{name}/ moves to platlib, where it can hide the part that other wheels leave in purelib",
+         NULL,
+         "repair every wheel that installs into {name}/, and any purelib wheel that points at "
+         "them; or pass --keep-purelib"},
+    [FINDING_GLIBC_BEYOND_TAG] =
+        {"needs glibc 2.{wanted}, but the wheel's tag promises 2.{offered}", "{version_need}",
+         EARNED_TAG},
+    [FINDING_VERSION_BEYOND_TAG] = {"needs {version_need}, which {tag} does not promise", NULL,
+                                    EARNED_TAG},
+    [FINDING_SYMBOL_BEYOND_TAG] = {BEYOND_TAG, EARNED_TAG},
+    [FINDING_LIBRARY_BEYOND_TAG] = {"only a newer tag than {tag} guarantees it", NULL, EARNED_TAG},
+    [FINDING_LEVEL_BEYOND_TAG] = {NEEDS_LEVEL},
+    [FINDING_VERSION_PREVENTS_TAG] = {"{tag} is out of reach: it does not promise {version_need}",
+                                      NULL, "build on an older system{newer_tag}"},
+    [FINDING_SYMBOL_PREVENTS_TAG] = {BEYOND_TAG, "link that library statically{newer_tag}"},
+    [FINDING_LEVEL_PREVENTS_TAG] = {NEEDS_LEVEL,
+                                    "build for plain x86-64, or pass --disable-isa-ext-check"},
+    [FINDING_NOTHING_TO_TAG] = {"the wheel holds no ELF file for a machine that its tag allows",
+                                NULL,
+                                "if it is meant to be pure Python, pass --allow-pure-python-wheel"},
+    [FINDING_NOT_ON_BUILD_MACHINE] = {"not found on this machine, so it cannot be bundled",
+                                      "nothing in {name}",
+                                      "put its folder on LD_LIBRARY_PATH, name its wheel with "
+                                      "--with or --python, or --exclude it if hosts provide it"},
+    [FINDING_CANNOT_BE_BUNDLED] = {"cannot be bundled for a file that cannot be edited", NULL,
+                                   "move that file into the package, or --exclude the library"},
+    [FINDING_EMBEDS_PYTHON] =
+        {"left to the host, although many builds of Python lack it", NULL,
+         "start the interpreter instead of embedding it, or tell users that they need it"},
+    [FINDING_BUNDLED_DRIVER] =
+        {"a copy of the driver, which works only with the very same release on the host", NULL,
+         "build the wheel again and repair it with `wheelfix --bundle`, which leaves the driver "
+         "out"},
+    [FINDING_BUNDLED_FROM_PACKAGE] =
+        {"bundled from an installed Python package, so a process may load it twice", "{name}",
+         "require that package and name its environment with --python, or --include the library if "
+         "a copy is meant"},
+    [FINDING_BUNDLED_FROM_CATALOG] =
+        {"another wheel could supply it; such copies take {all_sizes}",
+         "{size} of {library}, which {name} has",
+         "require that distribution, and repair the build with `wheelfix --bundle`"},
+    [FINDING_SEVERAL_COPIES] = {"packed several times; the spare copies take {all_sizes}",
+                                "{size} of {library}",
+                                "pack it once, under the name that its users ask for"},
+    [FINDING_EXCLUDED_REPAIR] =
+        {"--exclude names it, so it gets no search path to the wheel that has it", "{others}",
+         "drop that --exclude, or pass --bundle"},
+    [FINDING_EMPTY_ENTRY] = {"the search path has an empty entry, which means the current folder"},
+    [FINDING_RELATIVE_ENTRY] =
+        {"the search path holds '{name}', which depends on the current folder"},
+    [FINDING_ABSOLUTE_ENTRY] = {"the search path holds the absolute folder {name}"},
+    [FINDING_UNUSABLE_FOLDER_NAME] =
+        {"the way to it has a ':' or a '$', which a search path cannot hold", "{others}",
+         "rename that folder"},
+    [FINDING_UNSAFE_REPAIR] =
+        {"left unrepaired, since a new entry would change which file this name loads",
+         "{found} now; {others_or_nothing} after a repair",
+         "if that is what you want, ask for the entry with --add-path"},
+    [FINDING_FRAGILE_EDIT] = {"its program headers had to move, so stripping it now may break it",
+                              NULL, "strip before the repair, not after"},
+    [FINDING_DAMAGED_FILE] = {"left alone: {name}", NULL,
+                              "install or build it again, if it is meant to load"},
+    [FINDING_UNREADABLE_FILE] = {"could not be opened, and so was not checked", NULL,
+                                 "run wheelfix as a user who can read it"},
+    [FINDING_UNREADABLE_RECORD] =
+        {"this RECORD cannot be used, so the owners of its files are guessed: {name}", NULL,
+         "run wheelfix as a user who can read it, or install that distribution again"},
+    [FINDING_UNREADABLE_REQUIREMENT] =
+        {"{name} has a requirement that cannot be understood, and so is left out: {other_name}"},
+    [FINDING_STALE_RECORD] =
+        {"the input's RECORD does not describe these files as they are", NULL,
+         "if you did not change them, get the wheel again; a repair lists them as they are"},
+    [FINDING_SIGNATURE_DROPPED] =
+        {"the signature is left out, since it cannot match the new RECORD", NULL,
+         "sign the repaired wheel"},
+    [FINDING_HOLDS_ENVIRONMENT] =
+        {"the folder holds an environment, whose files were judged as loose ones", NULL,
+         "name {name} instead"},
+    [FINDING_HOLDS_NOTHING] = {"the folder has no wheel, no site folder and no ELF file of its own",
+                               NULL, "check the path"},
+    [FINDING_INTERPRETER_GONE] =
+        {"its interpreter, {other_name}, is a link that leads nowhere", NULL,
+         "create the environment again, or check it on the machine that it was made for"},
+    [FINDING_SITE_OF_FORMER_PYTHON] =
+        {"the packages for {name} are no longer used, since the interpreter is {other_name}", NULL,
+         "remove their folder"},
+    [FINDING_INTERPRETER_CHANGED] =
+        {"the packages were installed for {name}, and the interpreter is now {other_name}", NULL,
+         "create the environment again, and install its packages"},
+    [FINDING_IS_INTERPRETER] = {"only the interpreter itself was looked at, not its packages", NULL,
+                                "name it with --python"},
+    [FINDING_PATH_MATCHES_NO_FILE] = {NO_EFFECT("--add-path", "no ELF file matches")},
+    [FINDING_PATH_IS_UNUSABLE] = {NO_EFFECT("--add-path", "the way there has a ':' or a '$'")},
+    [FINDING_ALIAS_IS_UNWANTED] = {NO_EFFECT("--alias",
+                                             "no file wants the name, and none is the target")},
+    [FINDING_ALIAS_NAME_IS_TAKEN] = {NO_EFFECT("--alias", "another file has that name")},
+    [FINDING_OPTION_MATCHES_NO_ENTRY] = {"--drop-path '{name}' had no effect: no entry matches"},
+    [FINDING_OPTION_MATCHES_NO_NAME] =
+        {"--exclude '{name}' had no effect: no file asks for such a library"},
+    [FINDING_OPTION_MATCHES_NO_STACK] =
+        {"--clear-execstack had no effect: no file asks for an executable stack"},
+    [FINDING_CHANGED_SINCE_REPAIR] =
+        {"changed since the repair, and so left alone", NULL,
+         "nothing after an upgrade; otherwise install its distribution again"},
+    [FINDING_DRIVER_OF_HOST] = {"comes with the host's {vendor} driver", INSTALL_DRIVER},
+    [FINDING_NO_DRIVER] = {"no {vendor} driver is installed", INSTALL_DRIVER},
+    [FINDING_LOADED_FIRST] = {"another module loads it first"},
+    [FINDING_OPTIONAL_LIBRARY] = {"optional, and not found"},
+    [FINDING_SEVERAL_PYTHONS] = {"the new entries name several Python versions, so a split prefix "
+                                 "that holds more than one can mix their libraries",
+                                 NULL,
+                                 "name the version that you install to with --python-version"},
+};
+
+/* As it is imported. */
+static const char *module_describe(const struct file *module, struct arena *arena)
+{
+    const char *path = module->owner ? module->listed_name : module->name;
+    char *name = arena_substring(arena, path,
+                                 strlen(path) - strlen(module->name) + strcspn(module->name, "."));
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return name;
+}
+
+static const char *place_field(const struct finding *finding, const char *field,
+                               struct arena *arena)
+{
+    const char *others = places_describe(finding->world, &finding->others, arena);
+    if (text_starts(field, "others"))
+        return *others || text_equal(field, "others") ? others : "nothing";
+    const char *place = place_describe(finding->world, finding->found, arena);
+    if (!text_equal(field, "found") && finding->found_in_environment)
+        place = arena_printf(arena, "%s, through LD_LIBRARY_PATH", place);
+    return text_equal(field, "contest") && *others
+             ? arena_printf(arena, "%s; it hides %s", place, others)
+             : place;
+}
+
+/* NULL for a field that is not about a symbol or a module. */
+static const char *binding_field(const struct finding *finding, const char *field,
+                                 struct arena *arena)
+{
+    const struct distribution *provider = finding->found ? finding->found->owner : NULL;
+    const char *version = provider ? provider->metadata.version : NULL;
+    if (text_equal(field, "symbols") && finding->wanted > 1)
+        return arena_printf(arena, "%s and %u more", demangle(arena, finding->name),
+                            finding->wanted - 1);
+    if (text_starts(field, "symbol"))
+        return demangle(arena, finding->name);
+    if (text_equal(field, "release"))
+        return version ? arena_printf(arena, ", release %s", version) : "";
+    if (text_equal(field, "unmet"))
+        return arena_printf(arena, "%s requires %s%s, and %s is installed",
+                            finding->distribution->metadata.name, finding->requirement->name,
+                            finding->requirement->specifier, version);
+    if (text_equal(field, "tls_reserve"))
+        return arena_printf(arena, "%llu", 2ULL * finding->wanted + DEFAULT_OPTIONAL_STATIC_TLS);
+    if (text_equal(field, "first") || text_equal(field, "second"))
+        return module_describe(text_equal(field, "first") ? finding->first : finding->second,
+                               arena);
+    return NULL;
+}
+
+static const char *version_need(const struct finding *finding, struct arena *arena)
+{
+    const char *text = finding->name;
+    if (finding->other_name)
+        text = arena_printf(arena, "%s@%s", finding->other_name, text);
+    return finding->found && finding->subjects.count > 1
+             ? arena_printf(arena, "%s, for %s", text, finding->found->listed_name)
+             : text;
+}
+
+static const char *field_value(const struct finding *finding, const char *field,
+                               struct arena *arena)
+{
+    const char *value = binding_field(finding, field, arena);
+    if (value)
+        return value;
+    if (text_equal(field, "library"))
+        return finding->library;
+    if (text_equal(field, "tag") || text_equal(field, "size"))
+        return text_equal(field, "tag") ? finding->tag : size_describe(finding->bytes, arena);
+    if (text_equal(field, "all_sizes"))
+        return size_describe(finding->all_bytes, arena);
+    if (text_equal(field, "version_need"))
+        return version_need(finding, arena);
+    if (text_equal(field, "newer_tag"))
+        return finding->best_tag ? arena_printf(arena, ", or pass --plat %s", finding->best_tag)
+                                 : "";
+    if (text_ends(field, "name"))
+        return text_equal(field, "name") ? finding->name : finding->other_name;
+    if (text_equal(field, "wanted") || text_equal(field, "offered"))
+        return arena_printf(arena, "%u",
+                            text_equal(field, "wanted") ? finding->wanted : finding->offered);
+    if (text_equal(field, "stack") || text_equal(field, "vendor"))
+        return text_equal(field, "stack") ? finding->stack->name : finding->stack->vendor;
+    return place_field(finding, field, arena);
+}
+
+/* NULL if nothing is left. */
+static const char *fill_in(const char *template, const struct finding *finding, struct arena *arena)
+{
+    struct buffer text = {0};
+    for (const char *at = template; at && *at;) {
+        size_t length = strcspn(at, *at == '{' ? "}" : "{");
+        if (*at == '{')
+            buffer_append_string(
+                &text, field_value(finding, arena_substring(arena, at + 1, length++ - 1), arena));
+        else
+            buffer_append(&text, at, length);
+        at += length;
+    }
+    const char *result = text.size ? arena_string(arena, buffer_text(&text)) : NULL;
+    buffer_release(&text);
+    return result;
+}
+
+struct wording wording_of(const struct finding *finding, struct arena *arena)
+{
+    const struct wording *row = &WORDINGS[finding->kind];
+    assert(row->cause);
+    struct wording wording = {
+        fill_in(row->cause, finding, arena), fill_in(row->found, finding, arena),
+        fill_in(row->fix, finding, arena), fill_in(row->caveat, finding, arena)};
+    if (finding->is_preloaded)
+        wording.cause = arena_printf(arena, "%s; it works only while Python code loads it first",
+                                     wording.cause);
+    if (finding->is_other_build)
+        wording = (struct wording){
+            arena_printf(arena, "%s, for a build that is not used, since another works",
+                         wording.cause),
+            wording.found};
+    if (finding->is_unused)
+        wording.cause = arena_printf(arena, "%s, for files that no module loads", wording.cause);
+    return wording;
+}

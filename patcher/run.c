@@ -1,0 +1,384 @@
+#include "patcher/run.h"
+
+#include "patcher/apply/deliver.h"
+#include "patcher/apply/inner_journals.h"
+#include "patcher/base/text.h"
+#include "patcher/check/tag_fit.h"
+#include "patcher/plan/planner.h"
+#include "patcher/plan/rehearsal.h"
+#include "patcher/world/classify.h"
+#include "patcher/world/inventory.h"
+
+enum { MOST_TRACED_REPAIRS = 16 };
+
+/* The work on one world. */
+struct job {
+    struct run *run;
+    const struct workers *workers;
+    struct outcome *outcomes; /* those that the world judges are among them */
+    size_t outcome_count;
+    struct model model;
+    struct check check;
+    struct findings findings; /* after the plan */
+    struct products products;
+    struct bundle *bundle; /* with --bundle */
+};
+
+static bool find_targets(struct run *run, struct error *err)
+{
+    struct request *request = &run->request;
+    struct interpreter python = {0};
+    if (request->python && !interpreter_ask(&python, request->python, &run->arena, err))
+        return false;
+    if (request->python && request->rules.python_folders.count == 0)
+        LIST_PUSH(&run->arena, &request->rules.python_folders, python.python_folder);
+    python.supplies_wheels = request->rules.bundling.is_on;
+    return targets_classify(&run->targets, &request->targets, &request->alongside,
+                            request->python ? &python : NULL, &run->arena, err);
+}
+
+static bool list_outcomes(struct run *run, struct error *err)
+{
+    const struct request *request = &run->request;
+    run->destinations = (struct destinations){.wheel_dir = request->wheel_dir,
+                                              .build_tag = request->build_tag,
+                                              .targets = &run->targets,
+                                              .arena = &run->arena};
+    LIST_EACH (target, &run->targets) {
+        struct outcome outcome = {.target = *target};
+        if ((*target)->context_only)
+            continue;
+        if ((*target)->type == TARGET_WHEEL && request->command == COMMAND_UNDO)
+            return error_set(err, "%s: only a repair in place can be undone, and this is a wheel",
+                             (*target)->path);
+        if ((*target)->type == TARGET_WHEEL && request->trace)
+            return error_set(err, "%s: --trace is for what is installed, and this is a wheel",
+                             (*target)->path);
+        if ((*target)->type != TARGET_WHEEL
+            && (request->rules.bundling.is_on || request->rules.add_requirements))
+            return error_set(err, "%s is for wheels, and %s is not one",
+                             request->rules.bundling.is_on ? "--bundle" : "--add-requirements",
+                             (*target)->path);
+        if (request->command == COMMAND_REPAIR
+            && !destinations_assign(&run->destinations, *target, &outcome.output, err))
+            return false;
+        LIST_PUSH(&run->arena, &run->outcomes, outcome);
+    }
+    return run->outcomes.count || error_set(err, "--python %s has no site folder", request->python);
+}
+
+bool run_prepare(struct run *run, const struct request *request, struct error *err)
+{
+    run->request = *request;
+    return catalog_load(&run->catalog, request->catalog_folder, &run->arena, err)
+        && find_targets(run, err) && list_outcomes(run, err);
+}
+
+static bool check(struct job *job, struct error *err)
+{
+    check_release(&job->check);
+    check_run(&job->check, &job->model);
+    return check_is_complete(&job->check, err);
+}
+
+static bool note_refusals(struct job *job)
+{
+    struct arena *arena = job->model.arena;
+    size_t count = job->model.refusals.count;
+    LIST_EACH (product, &job->products)
+        if (product->refusal)
+            id_map_put(arena, &job->model.refusals, ID(product->file),
+                       arena_string(arena, product->refusal));
+    return job->model.refusals.count > count;
+}
+
+static void warn(struct job *job, struct finding finding)
+{
+    rules_report(job->model.rules, &job->findings, finding, job->model.arena);
+}
+
+static bool bundle(struct job *job, struct error *err)
+{
+    if (!job->model.rules->bundling.is_on)
+        return true;
+    job->bundle = ARENA_NEW(job->model.arena, struct bundle);
+    return bundle_plan(&job->model, &REAL_DISK, job->workers, job->bundle, &job->findings, err);
+}
+
+/* When the editor refuses a file, the plan is made again without it. */
+static bool plan(struct job *job, struct error *err)
+{
+    do {
+        products_release(&job->products);
+        view_truncate(&job->model.view, 0);
+        job->findings = (struct findings){0};
+        if (!bundle(job, err) || !check(job, err) || !planner_run(&job->check, &job->findings, err)
+            || !products_make(&job->products, &job->model.view, job->workers, err))
+            return false;
+    } while (note_refusals(job));
+    if (job->model.rules->add_requirements)
+        bundle_add_requirements(&job->model, &job->findings);
+    rehearse_after_plan(&job->check, &job->findings);
+
+    LIST_EACH (product, &job->products) {
+        struct finding finding = {.kind = FINDING_FRAGILE_EDIT, .target = product->file->target};
+        if (product->fragile) {
+            finding_add_file(&finding, product->file, job->model.arena);
+            warn(job, finding);
+        }
+    }
+    return true;
+}
+
+static void deliver(struct job *job, struct outcome *outcome)
+{
+    const struct request *request = &job->run->request;
+    struct arena *arena = job->model.arena;
+    struct delivery delivery = {.dry_run = request->dry_run,
+                                .force = request->rules.force,
+                                .build_tag = request->build_tag,
+                                .timestamp = request->timestamp,
+                                .compression_level = request->compression_level,
+                                .workers = job->workers};
+    struct error err;
+    bool changed = false;
+    const struct strings *tags = &job->model.view.index.new_tags;
+    bool ok = !tags->count || !outcome->output
+           || destinations_retag(&job->run->destinations, outcome->target, tags, &outcome->output,
+                                 &err);
+    ok = ok
+      && (outcome->target->root
+              ? deliver_in_place(&delivery, outcome->target, &job->products, &changed, &err)
+              : deliver_wheel(&delivery, &job->products, outcome->output, &changed, &err));
+    outcome->bundle = job->bundle;
+    if (ok && changed) {
+        outcome->status = request->dry_run ? STATUS_WOULD_REPAIR : STATUS_REPAIRED;
+        outcome_take_changes(outcome, &job->products);
+        struct finding finding = {.kind = FINDING_SIGNATURE_DROPPED, .target = outcome->target};
+        finding_add_names(&finding, &outcome->target->wheel.signatures, arena);
+        if (finding.subjects.count)
+            warn(job, finding);
+    }
+    outcome_take_findings(outcome, ok ? &job->findings : &job->check.findings, arena);
+    if (!ok)
+        outcome_fail(outcome, err.message, arena);
+}
+
+static void work_on(struct job *job, const struct world *world)
+{
+    const struct request *request = &job->run->request;
+    struct arena *arena = world->arena;
+    model_start(&job->model, world, &request->rules, &job->run->callers);
+    job->model.trace = job->run->trace;
+    struct error err;
+    bool repairing = request->command == COMMAND_REPAIR || request->rules.bundling.is_on;
+    bool ok = repairing ? plan(job, &err) : check(job, &err);
+    if (ok && !repairing)
+        rehearse_check(&job->check);
+
+    for (struct outcome *outcome = job->outcomes; outcome < job->outcomes + job->outcome_count;
+         outcome++) {
+        if (outcome->status == STATUS_FAILED || !world->operations->judges(world, outcome->target))
+            continue;
+        if (!ok)
+            outcome_fail(outcome, arena_printf(arena, "%s: %s", outcome->target->path, err.message),
+                         arena);
+        else if (repairing)
+            deliver(job, outcome);
+        else
+            outcome_take_findings(outcome, &job->check.findings, arena);
+        if (ok && world->wheel && (!repairing || job->bundle))
+            outcome->best_tag = tag_earned(&job->model);
+        if (ok && request->tree)
+            outcome_take_tree(outcome, &job->check);
+    }
+    products_release(&job->products);
+    check_release(&job->check);
+    model_release(&job->model);
+}
+
+/* The repair of one package changes its RECORD, which lies beside it. */
+static const char *folder_to_lock(const struct target *target)
+{
+    return target->type != TARGET_SITE && target->site ? target->site : target->root;
+}
+
+/* The locks come before the inventory, so that what is planned is what is there. */
+static struct folder_lock *lock_and_recover(struct run *run, const struct workers *workers)
+{
+    const struct request *request = &run->request;
+    struct folder_lock *locks = arena_alloc(&run->arena, run->outcomes.count, sizeof *locks);
+    struct map locked = {0};
+    for (size_t i = 0;
+         request->command == COMMAND_REPAIR && !request->dry_run && i < run->outcomes.count; i++) {
+        struct target *target = run->outcomes.items[i].target;
+        if (!target->root || (target_needs_force(target) && !request->rules.force))
+            continue;
+        const char *folder = folder_to_lock(target);
+        struct error err;
+        if ((!map_get(&locked, folder) && !folder_lock_take(&locks[i], folder, &err))
+            || !in_place_recover(target->root, workers, &err))
+            target->failure = arena_string(&run->arena, err.message);
+        if (locks[i].held)
+            map_add(&run->arena, &locked, folder);
+    }
+    return locks;
+}
+
+/* Without what is to be installed alongside, or the rest of its environment, a plan could be wrong.
+ */
+static void fail_affected_outcomes(struct run *run)
+{
+    const char *of_context = NULL;
+    struct map by_environment = {0};
+    LIST_EACH (target, &run->targets) {
+        const char *failure = (*target)->failure;
+        of_context = !of_context && (*target)->context_only ? failure : of_context;
+        if (failure && !map_get(&by_environment, (*target)->environment))
+            map_put(&run->arena, &by_environment, (*target)->environment, failure);
+    }
+    LIST_EACH (outcome, &run->outcomes) {
+        const struct target *target = outcome->target;
+        const char *failure =
+            target->failure ? target->failure : map_get(&by_environment, target->environment);
+        if (failure || of_context)
+            outcome_fail(outcome, failure ? failure : of_context, &run->arena);
+    }
+}
+
+static void check_or_repair(struct run *run, const struct workers *workers)
+{
+    struct folder_lock *locks = lock_and_recover(run, workers);
+    inventory_load(&run->targets, workers, &run->arena);
+    fail_affected_outcomes(run);
+    run->callers = (struct callers){.catalog = &run->catalog, .arena = &run->arena};
+    callers_recognise(&run->callers, &run->targets, workers);
+    atlas_start(&run->atlas, &run->targets, &run->arena);
+
+    bool any_installed = false;
+    LIST_EACH (outcome, &run->outcomes)
+        any_installed |= outcome->status != STATUS_FAILED && outcome->target->root;
+    /* This comes first, since the repair of a wheel can replace its input. */
+    if (any_installed) {
+        host_read(&run->host, &REAL_DISK, &run->arena);
+        work_on(&(struct job){.run = run,
+                              .workers = workers,
+                              .outcomes = run->outcomes.items,
+                              .outcome_count = run->outcomes.count},
+                world_of_installed(&run->atlas, &run->host));
+    }
+    LIST_EACH (outcome, &run->outcomes)
+        if (outcome->status != STATUS_FAILED && !outcome->target->root)
+            work_on(
+                &(struct job){
+                    .run = run, .workers = workers, .outcomes = outcome, .outcome_count = 1},
+                world_of_wheel(&run->atlas, outcome->target, &run->request.rules.python_folders));
+    for (size_t i = 0; i < run->outcomes.count; i++)
+        folder_lock_release(&locks[i]);
+}
+
+static void undo(struct run *run, struct outcome *outcome, const struct workers *workers)
+{
+    const struct target *target = outcome->target;
+    bool dry_run = run->request.dry_run;
+    struct folder_lock lock = {0};
+    struct error err;
+    bool ok = deliver_may_undo(target, run->request.rules.force, &err)
+           && (dry_run || folder_lock_take(&lock, folder_to_lock(target), &err));
+    struct strings folders = journalled_folders_of(target, &run->arena);
+    for (size_t i = 0; ok && i < folders.count; i++) {
+        struct undo_outcome undone;
+        ok = in_place_undo(folders.items[i], dry_run, workers, &undone, &run->arena, &err);
+        outcome_take_undo(outcome, &undone, &run->request.rules, &run->arena);
+    }
+    if (!ok)
+        outcome_fail(outcome, err.message, &run->arena);
+    else if (outcome->changes.count)
+        outcome->status = dry_run ? STATUS_WOULD_RESTORE : STATUS_RESTORED;
+    folder_lock_release(&lock);
+}
+
+/* Nobody named these, so they are left out when there is nothing to tell. */
+static void drop_idle_extensions(struct run *run)
+{
+    size_t kept = 0;
+    LIST_EACH (outcome, &run->outcomes) {
+        const struct target *target = outcome->target;
+        if (!target->is_extension || outcome->findings.count || outcome->tree.count
+            || outcome->status != STATUS_UNCHANGED)
+            run->outcomes.items[kept++] = *outcome;
+    }
+    run->outcomes.count = kept;
+}
+
+static bool take_trace(struct run *run, struct error *err)
+{
+    struct trace *trace = ARENA_NEW(&run->arena, struct trace);
+    run->trace = trace;
+    return trace_run(trace, run->request.trace, &run->arena, err) || error_prefix(err, "--trace");
+}
+
+static bool needs_another_trace(const struct run *run)
+{
+    bool changed = false;
+    LIST_EACH (outcome, &run->outcomes) {
+        if (outcome->status == STATUS_FAILED)
+            return false;
+        changed |= outcome->status == STATUS_REPAIRED;
+    }
+    return changed;
+}
+
+static bool start_again(struct run *run, struct error *err)
+{
+    LIST_EACH (target, &run->targets)
+        LIST_PUSH(&run->arena, &run->earlier_targets, *target);
+    run->targets = (struct targets){0};
+    run->outcomes = (struct outcomes){0};
+    return find_targets(run, err) && list_outcomes(run, err);
+}
+
+/* A program may stop at its first failure, so it is run again after each round that changed
+ * something. The last round only checks, so that the report ends with what is still wrong. */
+static void work_with_trace(struct run *run, const struct workers *workers)
+{
+    enum command command = run->request.command;
+    struct outcomes earlier = {0};
+    struct error err;
+    bool ok = take_trace(run, &err);
+    for (unsigned round = 1; ok; round++) {
+        check_or_repair(run, workers);
+        bool goes_on = needs_another_trace(run);
+        outcomes_continue(&run->outcomes, &earlier, &run->arena);
+        if (!goes_on)
+            break;
+        earlier = run->outcomes;
+        run->request.command = round == MOST_TRACED_REPAIRS ? COMMAND_CHECK : command;
+        ok = start_again(run, &err) && take_trace(run, &err);
+    }
+    run->request.command = command;
+    if (!ok && earlier.count)
+        run->outcomes = earlier;
+    for (size_t i = 0; !ok && i < run->outcomes.count; i++)
+        outcome_fail(&run->outcomes.items[i], err.message, &run->arena);
+}
+
+void run_carry_out(struct run *run, const struct workers *workers)
+{
+    if (run->request.command == COMMAND_UNDO)
+        LIST_EACH (outcome, &run->outcomes)
+            undo(run, outcome, workers);
+    else if (run->request.trace)
+        work_with_trace(run, workers);
+    else
+        check_or_repair(run, workers);
+    drop_idle_extensions(run);
+}
+
+void run_release(struct run *run)
+{
+    inventory_release(&run->targets);
+    inventory_release(&run->earlier_targets);
+    arena_release(&run->arena);
+    *run = (struct run){0};
+}

@@ -1,0 +1,283 @@
+#include "patcher/world/ownership.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "patcher/base/file.h"
+#include "patcher/base/path.h"
+#include "patcher/base/text.h"
+#include "patcher/catalog/library_name.h"
+#include "patcher/world/conda.h"
+#include "wheel/limits.h"
+#include "wheel/metadata/record.h"
+#include "wheel/metadata/record_sanity.h"
+#include "wheel/metadata/wheel_file.h"
+
+enum { HASH_CHUNK = 1 << 20 };
+
+struct claim {
+    const char *hash;
+    bool has_size;
+};
+
+/* One RECORD, while it is read. */
+struct reading {
+    struct owners *owners;
+    struct target *target;
+    struct distribution *distribution;
+};
+
+static bool read_text(const char *folder, const char *name, struct buffer *text,
+                      struct arena *arena)
+{
+    struct error ignored;
+    buffer_truncate(text, 0);
+    return file_read_all(path_join(arena, folder, name), METADATA_SIZE_LIMIT, text, &ignored);
+}
+
+static void read_metadata(struct metadata *metadata, const char *info, struct arena *arena)
+{
+    struct buffer text = {0};
+    if (read_text(info, "METADATA", &text, arena) || read_text(info, "PKG-INFO", &text, arena)
+        || read_text(info, "", &text, arena))
+        metadata_parse(metadata, buffer_slice(&text), arena);
+    if (metadata->requirements.count == 0 && text_ends(info, ".egg-info")
+        && read_text(info, "requires.txt", &text, arena))
+        metadata_add_requires_txt(metadata, buffer_slice(&text), arena);
+    buffer_release(&text);
+    if (!metadata->name) {
+        const char *name = path_name(info);
+        metadata->name =
+            distribution_name_normalize(arena, arena_substring(arena, name, strcspn(name, "-")));
+    }
+}
+
+static enum installer read_installer(const char *info, struct arena *arena)
+{
+    struct buffer text = {0};
+    const char *line = read_text(info, "INSTALLER", &text, arena) ? buffer_text(&text) : "";
+    const char *name = arena_substring(arena, line, strcspn(line, " \r\n"));
+    buffer_release(&text);
+    if (text_equal(name, "uv"))
+        return INSTALLER_UV;
+    return text_equal(name, "pip") ? INSTALLER_PIP : INSTALLER_OTHER;
+}
+
+static struct direct_url read_origin(const char *info, struct arena *arena)
+{
+    struct buffer text = {0};
+    struct direct_url origin = {0};
+    if (read_text(info, "direct_url.json", &text, arena))
+        direct_url_parse(&origin, buffer_slice(&text), arena);
+    buffer_release(&text);
+    return origin;
+}
+
+static bool hash_file(const char *path, struct digest *digest)
+{
+    struct source source = {0};
+    struct error ignored;
+    struct hasher hasher;
+    hasher_start(&hasher);
+    void *chunk = memory_resize(NULL, HASH_CHUNK, 1);
+    bool ok = source_open_file(&source, path, &ignored);
+    for (uint64_t at = 0; ok && at < source.size; at += HASH_CHUNK) {
+        size_t length = (size_t)MIN_OF(source.size - at, (uint64_t)HASH_CHUNK);
+        ok = source_read(&source, at, chunk, length, &ignored);
+        hasher_feed(&hasher, chunk, ok ? length : 0);
+    }
+    *digest = hasher_finish(&hasher);
+    free(chunk);
+    source_close(&source);
+    return ok;
+}
+
+static bool row_has_hash(const struct record_row *row, const struct file *file)
+{
+    struct digest digest;
+    if (!*row->hash || !hash_file(file->disk_path, &digest))
+        return false;
+    struct buffer actual = {0};
+    record_append_row(&actual, "", &digest, 0, "");
+    bool matches = strstr(buffer_text(&actual), row->hash) != NULL;
+    buffer_release(&actual);
+    return matches;
+}
+
+/* A RECORD that describes other content keeps its row, since that row shows the conflict. */
+static void claim(const struct reading *self, struct file *file, const struct record_row *row)
+{
+    struct arena *arena = self->owners->arena;
+    const struct distribution *earlier = file->owner;
+    struct claim *held = id_map_ensure(arena, &self->owners->claims, ID(file), sizeof *held);
+    if (earlier == self->distribution)
+        return;
+    if (earlier && (text_equal(held->hash, row->hash) || !*row->hash)) {
+        LIST_PUSH(arena, &file->records, self->distribution->record);
+        return;
+    }
+
+    /* The sizes nearly always settle it, and these files can be gigabytes long. */
+    bool has_size = strtoll(row->size, NULL, 10) == file->status.st_size;
+    bool wins = !earlier || (has_size && (!held->has_size || row_has_hash(row, file)));
+    if (earlier && *held->hash) {
+        LIST_PUSH(arena, &file->overwritten, wins ? earlier : self->distribution);
+        file->records.count = wins ? 0 : file->records.count;
+    }
+    if (wins) {
+        file->owner = self->distribution;
+        file->was_resized = *row->size && !has_size;
+        *held = (struct claim){arena_string(arena, row->hash), has_size};
+        LIST_PUSH(arena, &file->records, self->distribution->record);
+    }
+}
+
+/* A file that the walk did not meet: outside the site folder, or behind a link to a folder. */
+static struct file *find_elsewhere(const struct reading *self, const char *path,
+                                   struct arena *scratch)
+{
+    struct owners *owners = self->owners;
+    const char *folder = path_resolve(scratch, path_folder(scratch, path));
+    if (!folder)
+        return NULL;
+    path = path_join(scratch, folder, path_name(path));
+    struct file *file = map_get(&owners->on_disk, path);
+    if (!file && (file = file_from_disk(self->target, path, owners->arena))) {
+        map_put(owners->arena, &owners->on_disk, file->path, file);
+        LIST_PUSH(owners->arena, &self->target->files, file);
+    }
+    return file;
+}
+
+static void note_not_elf(struct distribution *distribution, const struct record_row *row,
+                         const char *path, struct arena *arena)
+{
+    const char *name = arena_string(arena, row->path);
+    LIST_PUSH(arena, &distribution->not_elf, name);
+    struct stat status;
+    if (*row->size && stat(path, &status) == 0 && strtoll(row->size, NULL, 10) != status.st_size)
+        LIST_PUSH(arena, &distribution->resized, name);
+}
+
+static void read_rows(const struct reading *self, struct slice text)
+{
+    struct arena *arena = self->owners->arena;
+    struct arena scratch = {0};
+    const char *site = path_folder(&scratch, self->distribution->info);
+    struct record record = {0};
+    record_parse(&record, text, &scratch);
+    LIST_EACH (row, &record) {
+        const char *path = path_fold(&scratch, path_join(&scratch, site, row->path));
+        struct file *file = map_get(&self->owners->on_disk, path);
+        distribution_note_top(self->distribution, row->path, arena);
+        bool is_library = library_name_is_likely(path_name(path));
+        if (!file && (!path_inside(site, path) || is_library))
+            file = find_elsewhere(self, path, &scratch);
+        if (file)
+            claim(self, file, row);
+        else if (is_library && !file_exists(path))
+            LIST_PUSH(arena, &self->distribution->gone, arena_string(arena, row->path));
+        else if ((text_ends(path, ".so") && access(path, R_OK) == 0) || text_ends(path, ".pyd"))
+            note_not_elf(self->distribution, row, path, arena);
+    }
+    arena_release(&scratch);
+}
+
+static void note_gone_from_conda(struct distribution *distribution, struct arena *arena)
+{
+    struct arena scratch = {0};
+    struct strings libraries = conda_libraries_of(distribution, &scratch);
+    LIST_EACH (name, &libraries)
+        if (!file_exists(path_join(&scratch, path_folder(&scratch, distribution->info), *name)))
+            LIST_PUSH(arena, &distribution->gone, arena_string(arena, *name));
+    arena_release(&scratch);
+}
+
+static void read_record(const struct reading *self)
+{
+    struct arena *arena = self->owners->arena;
+    struct distribution *distribution = self->distribution;
+    const char *path = path_join(arena, distribution->info, "RECORD");
+    struct stat status;
+    if (lstat(path, &status) != 0 && errno != EACCES) {
+        note_gone_from_conda(distribution, arena);
+        return;
+    }
+
+    distribution->record = path;
+    struct buffer text = {0};
+    struct error err;
+    if (!file_read_all(path, METADATA_SIZE_LIMIT, &text, &err)) {
+        const char *cause = text_after(err.message, arena_printf(arena, "%s: ", path));
+        distribution->record_trouble = arena_string(arena, cause ? cause : err.message);
+    } else if (!record_is_understood(buffer_slice(&text))) {
+        distribution->record_trouble = "it is not a CSV list of files in UTF-8";
+    } else {
+        read_rows(self, buffer_slice(&text));
+    }
+    buffer_release(&text);
+}
+
+static void read_tag(struct distribution *distribution, struct arena *arena)
+{
+    struct buffer text = {0};
+    struct wheel_name name = {0};
+    if (read_text(distribution->info, "WHEEL", &text, arena)
+        && wheel_file_read_tags(buffer_slice(&text), &name, arena)) {
+        distribution->platform_tag = name.platforms.items[0];
+        distribution->is_pure = strings_contain(&name.platforms, "any");
+    }
+    buffer_release(&text);
+}
+
+void ownership_read_distribution(struct owners *owners, struct target *target, const char *info)
+{
+    if (map_get(&owners->by_info, info))
+        return;
+    struct distribution *distribution = ARENA_NEW(owners->arena, struct distribution);
+    *distribution = (struct distribution){.target = target, .info = info};
+    map_put(owners->arena, &owners->by_info, info, distribution);
+    read_metadata(&distribution->metadata, info, owners->arena);
+    distribution->installer = read_installer(info, owners->arena);
+    distribution->origin = read_origin(info, owners->arena);
+    LIST_PUSH(owners->arena, &target->distributions, distribution);
+    read_record(&(struct reading){owners, target, distribution});
+    read_tag(distribution, owners->arena);
+}
+
+static const struct distribution *improvise(struct target *target, const char *name,
+                                            struct arena *arena)
+{
+    struct distribution *distribution = ARENA_NEW(arena, struct distribution);
+    *distribution =
+        (struct distribution){.metadata.name = name, .improvised = true, .target = target};
+    LIST_PUSH(arena, &target->distributions, distribution);
+    return distribution;
+}
+
+void ownership_adopt_orphans(struct target *target, struct arena *arena)
+{
+    struct map by_name = {0};
+    LIST_EACH (distribution, &target->distributions)
+        map_put(arena, &by_name, (*distribution)->metadata.name, *distribution);
+
+    LIST_EACH (item, &target->files) {
+        struct file *file = *item;
+        if (file->owner)
+            continue;
+        /* Cutting at the dot keeps numpy.libs with numpy. */
+        const char *top =
+            arena_substring(arena, file->listed_name, strcspn(file->listed_name, "./"));
+        const char *name =
+            target->type == TARGET_SITE ? distribution_name_normalize(arena, top) : target->path;
+        file->owner = map_get(&by_name, name);
+        if (!file->owner) {
+            file->owner = improvise(target, name, arena);
+            map_put(arena, &by_name, name, file->owner);
+        }
+        /* It may well list the file, so a change must not pass it over in silence. */
+        if (file->owner->record_trouble)
+            LIST_PUSH(arena, &file->records, file->owner->record);
+    }
+}
