@@ -7,14 +7,13 @@
 #include "patcher/base/text.h"
 #include "patcher/python/source.h"
 #include "patcher/python/tokens.h"
+#include "wheel/metadata/ascii.h"
 
 static const char SPACES[] = " \t\f\v";
 
 static struct slice without_mark(struct slice text)
 {
-    if (text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0)
-        slice_cut(text, 3, text.size - 3, &text);
-    return text;
+    return ascii_between(text, ascii_bom_size(text), text.size);
 }
 
 static char *trimmed_end(struct arena *arena, const char *text, size_t length)
@@ -29,9 +28,8 @@ static struct strings lines_of(struct slice text, struct arena *arena)
 {
     struct strings lines = {0};
     text = without_mark(text);
-    for (size_t start = 0, end = 0; start < text.size; start = ++end) {
-        while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
-            end++;
+    for (size_t start = 0, end = 0; start < text.size; start = end + 1) {
+        end = ascii_line_end(text, start);
         const char *line = trimmed_end(arena, (const char *)text.data + start, end - start);
         if (*line)
             LIST_PUSH(arena, &lines, line);
@@ -55,12 +53,6 @@ void pth_file_parse(struct pth_file *pth, struct slice text, const char *site_fo
             LIST_PUSH(arena, &pth->folders, path_fold(arena, path_join(arena, site_folder, *line)));
         }
     }
-}
-
-const char *egg_link_folder(struct slice text, const char *site_folder, struct arena *arena)
-{
-    struct strings lines = lines_of(text, arena);
-    return lines.count ? path_fold(arena, path_join(arena, site_folder, lines.items[0])) : NULL;
 }
 
 /* The byte that two hexadecimal digits stand for, or 0. */

@@ -15,9 +15,6 @@ struct pth_file {
 void pth_file_parse(struct pth_file *pth, struct slice text, const char *site_folder,
                     struct arena *arena);
 
-/* The project's folder, or NULL if the file names none. */
-const char *egg_link_folder(struct slice text, const char *site_folder, struct arena *arena);
-
 /* Where an editable install keeps a package. For a lone module, `path` is its file's path without
  * the suffix. */
 struct editable_package {

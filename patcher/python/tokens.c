@@ -1,5 +1,7 @@
 #include "patcher/python/tokens.h"
 
+#include "wheel/metadata/ascii.h"
+
 enum { TAB_WIDTH = 8, NESTED_STRING_LIMIT = 20, TOKEN_LIMIT = 250000 };
 
 static bool is_quote(char c)
@@ -163,8 +165,7 @@ void tokenizer_start(struct tokenizer *tokenizer, struct slice text, struct aren
 {
     const char *start = text.size ? (const char *)text.data : "";
     *tokenizer = (struct tokenizer){.at = start, .end = start + text.size, .arena = arena};
-    if (text.size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
-        tokenizer->at += 3;
+    tokenizer->at += ascii_bom_size(text);
 }
 
 bool tokenizer_next(struct tokenizer *tokenizer, struct tokens *line)

@@ -14,13 +14,6 @@ static void a_pth_file_has_folders_and_code(void **state)
     assert_string_equal(strings_join(*state, &pth.imports, "|"), "finder|other");
 }
 
-static void an_egg_link_names_its_folder_first(void **state)
-{
-    assert_string_equal(egg_link_folder(slice_of_string("/p/src\r\n../"), "/s", *state), "/p/src");
-    assert_string_equal(egg_link_folder(slice_of_string("../p\n."), "/e/s", *state), "/e/p");
-    assert_null(egg_link_folder(slice_of_string(" \n"), "/s", *state));
-}
-
 static void each_backend_s_finder_is_read(void **state)
 {
     static const char *const cases[][2] = {
@@ -92,7 +85,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(a_pth_file_has_folders_and_code),
-        SANDBOX_TEST(an_egg_link_names_its_folder_first),
         SANDBOX_TEST(each_backend_s_finder_is_read),
         SANDBOX_TEST(a_direct_url_may_be_an_editable_folder),
         SANDBOX_TEST(pyvenv_is_read_as_site_reads_it),
