@@ -31,7 +31,7 @@ static inline bool text_ends(const char *text, const char *suffix)
     return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
 }
 
-static inline bool text_is_digit(char c)
+static inline bool text_is_digit(int c)
 {
     return c >= '0' && c <= '9';
 }

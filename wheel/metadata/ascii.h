@@ -4,11 +4,7 @@
 
 #include "patcher/base/arena.h"
 #include "patcher/base/slice.h"
-
-static inline bool ascii_is_digit(int c)
-{
-    return c >= '0' && c <= '9';
-}
+#include "patcher/base/text.h"
 
 static inline int ascii_lower(int c)
 {
@@ -17,7 +13,7 @@ static inline int ascii_lower(int c)
 
 static inline bool ascii_is_alnum(int c)
 {
-    return ascii_is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z');
+    return text_is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z');
 }
 
 /* Whether `text` is not empty and holds only letters, digits and the characters of `others`. */

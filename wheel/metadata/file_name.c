@@ -17,7 +17,7 @@ static bool is_identifier(const char *text, const char *others)
 static bool is_version(const char *text)
 {
     return version_is_valid(text)
-        || (ascii_is_word(text, "._+!") && ascii_is_digit(text[ascii_lower(text[0]) == 'v']));
+        || (ascii_is_word(text, "._+!") && text_is_digit(text[ascii_lower(text[0]) == 'v']));
 }
 
 static bool split_tag(struct strings *tags, const char *text, struct arena *arena)
@@ -36,14 +36,14 @@ static bool split_tags(struct wheel_name *name, const char *const parts[3], stru
         || !split_tag(&name->platforms, parts[2], arena))
         return false;
     LIST_EACH (python, &name->pythons)
-        if (!is_identifier(*python, "_") || ascii_is_digit(**python))
+        if (!is_identifier(*python, "_") || text_is_digit(**python))
             return false;
     return true;
 }
 
 bool wheel_name_is_build_tag(const char *text)
 {
-    return ascii_is_digit(text[0]) && ascii_is_word(text, "._");
+    return text_is_digit(text[0]) && ascii_is_word(text, "._");
 }
 
 bool wheel_name_is_variant_label(const char *text)
@@ -61,7 +61,7 @@ bool wheel_name_parse(struct wheel_name *name, const char *file_name, struct are
         return false;
 
     /* A build tag starts with a digit, and a Python tag never does. */
-    size_t tag = ascii_is_digit(parts.items[2][0]) ? 3 : 2;
+    size_t tag = text_is_digit(parts.items[2][0]) ? 3 : 2;
     if (parts.count != tag + 3 && parts.count != tag + 4)
         return false;
     struct wheel_name parsed = {.distribution = parts.items[0],

@@ -35,7 +35,7 @@ static bool accept(struct cursor *cursor, const char *word)
 /* Takes `mark` only if a number follows it. */
 static bool accept_before_number(struct cursor *cursor, int mark)
 {
-    bool found = peek(cursor, 0) == mark && ascii_is_digit(peek(cursor, 1));
+    bool found = peek(cursor, 0) == mark && text_is_digit(peek(cursor, 1));
     cursor->at += found;
     return found;
 }
@@ -43,7 +43,7 @@ static bool accept_before_number(struct cursor *cursor, int mark)
 static uint64_t read_number(struct cursor *cursor)
 {
     uint64_t number = 0;
-    for (; ascii_is_digit(peek(cursor, 0)); cursor->at++)
+    for (; text_is_digit(peek(cursor, 0)); cursor->at++)
         number = number < NUMBER_LIMIT / 10 ? number * 10 + (uint64_t)(peek(cursor, 0) - '0')
                                             : NUMBER_LIMIT;
     return number;
@@ -69,7 +69,7 @@ static bool read_release(struct cursor *cursor, struct version *version, struct 
         version->epoch = epoch;
     else
         cursor->at = start;
-    if (!ascii_is_digit(peek(cursor, 0)))
+    if (!text_is_digit(peek(cursor, 0)))
         return false;
 
     struct cursor ahead = *cursor;
@@ -141,7 +141,7 @@ bool version_parse(struct version *version, struct slice text, struct arena *are
 static bool is_number(struct slice part)
 {
     for (size_t i = 0; i < part.size; i++)
-        if (!ascii_is_digit(part.data[i]))
+        if (!text_is_digit(part.data[i]))
             return false;
     return part.size > 0;
 }
