@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from fixtures.command import BUILD
-from tests.real.downloads import CACHE, interpreter
-from tests.real.installs import conda_install, uv_install
-from tests.real.test_real_ctranslate2 import CALL
+from tests.real import broken
+from tests.real.downloads import CACHE
+from tests.real.installs import conda_install
 from tests.real.test_real_verdicts_torch import ALL, MATCHED
 from tests.real.verdicts import environment_with, install, uninstall
 
@@ -63,9 +63,7 @@ def test_an_add_on_for_another_cuda(verdicts):
 
 
 def test_a_gpu_add_on_on_conda_s_cpu_torch(verdicts):
-    prefix = verdicts.folder / "conda"
-    conda_install(prefix, "python=3.11", "pytorch=2.5.1=cpu_generic*").succeeded()
-    install(prefix, "torchaudio==2.5.1")
+    prefix = broken.conda_cpu_torch_with_gpu_torchaudio(verdicts.folder / "conda")
     verdicts.python(prefix, "import torchaudio").failed()
     first_lines(verdicts, prefix, naming=["torch for the CPU alone", "CPU build of torchaudio"])
     uninstall(prefix, "torchaudio")
@@ -74,28 +72,17 @@ def test_a_gpu_add_on_on_conda_s_cpu_torch(verdicts):
 
 
 def test_conda_s_libstdcxx_must_come_first(verdicts):
-    prefix, code = verdicts.folder / "conda", "import pyarrow, sqlite3"
-    conda_install(prefix, "python=3.11", "icu=78.3", "libsqlite=3.54.1").succeeded()
-    install(prefix, "pyarrow==17.0.0", "numpy==2.4.6")
+    prefix, code = broken.conda_with_pyarrow(verdicts.folder / "conda"), "import pyarrow, sqlite3"
     verdicts.python(prefix, code).failed()
     follow(verdicts, first_lines(verdicts, prefix, naming=["libstdc++.so.6"]))
     verdicts.python(prefix, code).succeeded()
 
 
-@pytest.mark.parametrize(
-    ("build", "naming"),
-    [
-        ("--python-version=3.12", "3.12"),
-        ("--python-platform=aarch64-apple-darwin", "macOS"),
-        ("--python-platform=x86_64-pc-windows-msvc", "Windows"),
-        ("--python-platform=x86_64-unknown-linux-musl", "musl"),
-    ],
-    ids=["python", "macos", "windows", "musl"],
-)
+@broken.each_foreign_build
 def test_a_target_folder_that_was_filled_for_elsewhere(verdicts, build, naming):
-    python, target = interpreter("3.11"), verdicts.folder / "target"
+    target = verdicts.folder / "target"
     prefix = environment_with(verdicts.folder / "env", "typing-extensions")
-    uv_install("--python", python, "--target", target, build, "pydantic==2.9.2").succeeded()
+    broken.fill_with_pydantic(target, build)
     code, env = "from pydantic import BaseModel", {"PYTHONPATH": target}
     verdicts.python(prefix, code, env=env).failed()
     start = first_lines(verdicts, target, "--python", prefix / "bin/python", naming=[naming])
@@ -104,17 +91,12 @@ def test_a_target_folder_that_was_filled_for_elsewhere(verdicts, build, naming):
 
 
 def test_ctranslate2_for_another_cudnn_than_torch_s(verdicts):
-    prefix = environment_with(verdicts.folder / "env", "torch==2.5.1", "ctranslate2==4.4.0")
-
-    def call_cudnn():
-        (library,) = prefix.glob("lib/*/site-packages/ctranslate2.libs/libctranslate2-*")
-        return verdicts.python(prefix, CALL, library, "cudnnCreateTensorDescriptor")
-
-    call_cudnn().failed("libcudnn_ops_infer.so.8")
+    prefix = broken.ctranslate2_beside_cudnn_9(verdicts.folder / "env")
+    broken.call_cudnn(verdicts, prefix).failed("libcudnn_ops_infer.so.8")
     cure = "a release of ctranslate2 that was built for nvidia-cudnn-cu12 9.1.0.70"
     first_lines(verdicts, prefix, naming=["needs nvidia-cudnn-cu12==8.*", "torch 2.5.1 requires"])
     assert cure in verdicts.host.run(BUILD / "wheelfix", "check", prefix).stdout
     install(prefix, "ctranslate2==4.5.0")
     follow(verdicts, first_lines(verdicts, prefix, naming=["off-path"]))
-    call_cudnn().succeeded()
+    broken.call_cudnn(verdicts, prefix).succeeded()
     verdicts.python(prefix, "import torch").succeeded()

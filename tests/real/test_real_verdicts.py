@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.real.downloads import download, interpreter
-from tests.real.installs import conda_install, uv_install
+from tests.real import broken
+from tests.real.downloads import download
 from tests.real.verdicts import environment_with, install, uninstall, words_of
 
 pytestmark = pytest.mark.real
@@ -41,9 +41,7 @@ def test_cupy_loads_cuda_only_when_it_is_used(verdicts):
 
 
 def test_conda_s_libstdcxx_must_come_first(verdicts):
-    prefix = verdicts.folder / "conda"
-    conda_install(prefix, "python=3.11", "icu=78.3", "libsqlite=3.54.1").succeeded()
-    install(prefix, "pyarrow==17.0.0", "numpy==2.4.6")
+    prefix = broken.conda_with_pyarrow(verdicts.folder / "conda")
     verdicts.python(prefix, "import sqlite3, pyarrow").succeeded()
     verdicts.python(prefix, "import pyarrow, sqlite3").failed("CXXABI_1.3.15")
     verdicts.warns(prefix, naming=["libstdc++.so.6", "sqlite3"])
@@ -52,18 +50,9 @@ def test_conda_s_libstdcxx_must_come_first(verdicts):
     verdicts.works(prefix, "import pyarrow, sqlite3")
 
 
-@pytest.mark.parametrize(
-    ("build", "naming"),
-    [
-        ("--python-version=3.12", "3.12"),
-        ("--python-platform=aarch64-apple-darwin", "macOS"),
-        ("--python-platform=x86_64-pc-windows-msvc", "Windows"),
-        ("--python-platform=x86_64-unknown-linux-musl", "musl"),
-    ],
-    ids=["python", "macos", "windows", "musl"],
-)
+@broken.each_foreign_build
 def test_a_target_folder_that_was_filled_for_elsewhere(verdicts, build, naming):
-    python, target = interpreter("3.11"), verdicts.folder / "target"
+    target = verdicts.folder / "target"
     prefix = environment_with(verdicts.folder / "env", "typing-extensions")
     code = "from pydantic import BaseModel"
     # A folder does not say which Python will use it, so the interpreter is named.
@@ -72,7 +61,7 @@ def test_a_target_folder_that_was_filled_for_elsewhere(verdicts, build, naming):
         "env": {"PYTHONPATH": target},
     }
 
-    uv_install("--python", python, "--target", target, build, "pydantic==2.9.2").succeeded()
+    broken.fill_with_pydantic(target, build)
     saying = "No module named 'pydantic_core._pydantic_core'"
     verdicts.fails(prefix, code, saying=saying, naming=["_pydantic_core", naming], **options)
     with verdicts.subtests.test("no advice touches the system's libc"):
@@ -80,7 +69,7 @@ def test_a_target_folder_that_was_filled_for_elsewhere(verdicts, build, naming):
         assert "libc.so" not in words_of([finding["fix"] for finding in report.findings()])
 
     shutil.rmtree(target)
-    uv_install("--python", python, "--target", target, "pydantic==2.9.2").succeeded()
+    broken.fill_with_pydantic(target)
     verdicts.works(prefix, code, **options)
 
 

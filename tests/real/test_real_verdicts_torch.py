@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from tests.real import broken
 from tests.real.downloads import CACHE
 from tests.real.installs import conda_install
-from tests.real.test_real_ctranslate2 import CALL
 from tests.real.verdicts import environment_with, install, uninstall, words_of
 
 pytestmark = pytest.mark.real
@@ -104,9 +104,8 @@ def test_torch_preloads_across_a_split_layout(verdicts):
 
 
 def test_a_gpu_add_on_on_conda_s_cpu_torch(verdicts):
-    prefix, code = verdicts.folder / "conda", "import torchaudio"
-    conda_install(prefix, "python=3.11", "pytorch=2.5.1=cpu_generic*").succeeded()
-    install(prefix, "torchaudio==2.5.1")
+    prefix = broken.conda_cpu_torch_with_gpu_torchaudio(verdicts.folder / "conda")
+    code = "import torchaudio"
     verdicts.fails(prefix, code, saying="libtorch_cuda.so", naming=["libtorch_cuda.so"])
     with verdicts.subtests.test("no system package has it"):
         errors = verdicts.host.wheelfix("check", prefix).findings(severity="error")
@@ -118,13 +117,8 @@ def test_a_gpu_add_on_on_conda_s_cpu_torch(verdicts):
 
 
 def test_ctranslate2_for_another_cudnn_than_torch_s(verdicts):
-    prefix = environment_with(verdicts.folder / "env", "torch==2.5.1", "ctranslate2==4.4.0")
-
-    def call_cudnn():
-        (library,) = prefix.glob("lib/*/site-packages/ctranslate2.libs/libctranslate2-*")
-        return verdicts.python(prefix, CALL, library, "cudnnCreateTensorDescriptor")
-
-    call_cudnn().failed("libcudnn_ops_infer.so.8")
+    prefix = broken.ctranslate2_beside_cudnn_9(verdicts.folder / "env")
+    broken.call_cudnn(verdicts, prefix).failed("libcudnn_ops_infer.so.8")
     verdicts.warns(prefix, naming=["libcudnn_ops_infer.so.8"])
     with verdicts.subtests.test("no advice replaces torch's cuDNN"):
         fixes = [finding["fix"] for finding in verdicts.host.wheelfix("check", prefix).findings()]
@@ -132,5 +126,5 @@ def test_ctranslate2_for_another_cudnn_than_torch_s(verdicts):
 
     install(prefix, "ctranslate2==4.5.0")
     verdicts.host.wheelfix(prefix)
-    assert "libcudnn_ops.so.9" in call_cudnn().succeeded()
+    assert "libcudnn_ops.so.9" in broken.call_cudnn(verdicts, prefix).succeeded()
     verdicts.works(prefix, "import ctranslate2")
