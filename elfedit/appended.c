@@ -64,6 +64,19 @@ bool appended_find(struct image *image, const struct sections *sections, struct 
     return true;
 }
 
+bool appended_exists(struct source *source)
+{
+    struct image image;
+    struct sections sections;
+    struct appended appended;
+    struct error ignored;
+    bool is_known = image_open(&image, source, &ignored)
+                 && image_read_sections(&image, &sections, &ignored)
+                 && appended_find(&image, &sections, &appended, &ignored);
+    image_release(&image);
+    return !is_known || appended.size;
+}
+
 static uint32_t word_at(const uint8_t *bytes, bool big_endian)
 {
     uint32_t word;

@@ -15,6 +15,9 @@ struct appended {
 bool appended_find(struct image *image, const struct sections *sections, struct appended *appended,
                    struct error *err);
 
+/* Whether the file has any. True for a file that cannot be read. */
+bool appended_exists(struct source *source);
+
 /* Fails, and says why, if the data would be spoiled by an edit. One that `grows` the file leaves
  * the data where it is, and ends the file with a second copy. */
 bool appended_check(struct image *image, const struct appended *appended, bool grows,

@@ -2,6 +2,7 @@
 
 #include "patcher/apply/deliver.h"
 #include "patcher/apply/inner_journals.h"
+#include "patcher/apply/strip.h"
 #include "patcher/base/text.h"
 #include "patcher/check/tag_fit.h"
 #include "patcher/plan/planner.h"
@@ -130,35 +131,59 @@ static bool plan(struct job *job, struct error *err)
     return true;
 }
 
-static void deliver(struct job *job, struct outcome *outcome)
+static struct delivery delivery_of(const struct job *job)
 {
     const struct request *request = &job->run->request;
+    return (struct delivery){.dry_run = request->dry_run,
+                             .force = request->rules.force,
+                             .build_tag = request->build_tag,
+                             .timestamp = request->timestamp,
+                             .compression_level = request->compression_level,
+                             .workers = job->workers};
+}
+
+/* A release is all or nothing, so every finding is made before the wheel is written. */
+static bool hand_over_wheel(struct job *job, struct outcome *outcome, bool *changed,
+                            struct error *err)
+{
+    struct delivery delivery = delivery_of(job);
+    struct destinations *destinations = &job->run->destinations;
+    if (!deliver_wheel(&delivery, &job->products, NULL, changed, err))
+        return false;
+    struct finding finding = {.kind = FINDING_SIGNATURE_DROPPED, .target = outcome->target};
+    finding_add_names(&finding, &outcome->target->wheel.signatures, job->model.arena);
+    if (*changed && finding.subjects.count)
+        warn(job, finding);
+    if (job->bundle && findings_fail(&job->findings, job->run->request.strict)) {
+        outcome->status = STATUS_WITHHELD;
+        outcome->output = NULL;
+    }
+    if (!outcome->output)
+        return true;
+
+    const struct strings *tags = &job->model.view.index.new_tags;
+    if (tags->count
+        && !destinations_retag(destinations, outcome->target, tags, &outcome->output, err))
+        return false;
+    if (!delivery.dry_run)
+        destinations_sweep(destinations);
+    return deliver_wheel(&delivery, &job->products, outcome->output, changed, err);
+}
+
+static void deliver(struct job *job, struct outcome *outcome)
+{
     struct arena *arena = job->model.arena;
-    struct delivery delivery = {.dry_run = request->dry_run,
-                                .force = request->rules.force,
-                                .build_tag = request->build_tag,
-                                .timestamp = request->timestamp,
-                                .compression_level = request->compression_level,
-                                .workers = job->workers};
+    struct delivery delivery = delivery_of(job);
     struct error err;
     bool changed = false;
-    const struct strings *tags = &job->model.view.index.new_tags;
-    bool ok = !tags->count || !outcome->output
-           || destinations_retag(&job->run->destinations, outcome->target, tags, &outcome->output,
-                                 &err);
-    ok = ok
-      && (outcome->target->root
-              ? deliver_in_place(&delivery, outcome->target, &job->products, &changed, &err)
-              : deliver_wheel(&delivery, &job->products, outcome->output, &changed, &err));
+    bool ok = outcome->target->root
+                ? deliver_in_place(&delivery, outcome->target, &job->products, &changed, &err)
+                : hand_over_wheel(job, outcome, &changed, &err);
     outcome->bundle = job->bundle;
-    if (ok && changed) {
-        outcome->status = request->dry_run ? STATUS_WOULD_REPAIR : STATUS_REPAIRED;
+    if (ok && changed)
         outcome_take_changes(outcome, &job->products);
-        struct finding finding = {.kind = FINDING_SIGNATURE_DROPPED, .target = outcome->target};
-        finding_add_names(&finding, &outcome->target->wheel.signatures, arena);
-        if (finding.subjects.count)
-            warn(job, finding);
-    }
+    if (ok && changed && outcome->status != STATUS_WITHHELD)
+        outcome->status = delivery.dry_run ? STATUS_WOULD_REPAIR : STATUS_REPAIRED;
     outcome_take_findings(outcome, ok ? &job->findings : &job->check.findings, arena);
     if (!ok)
         outcome_fail(outcome, err.message, arena);
@@ -365,6 +390,8 @@ static void work_with_trace(struct run *run, const struct workers *workers)
 
 void run_carry_out(struct run *run, const struct workers *workers)
 {
+    if (run->request.rules.bundling.strips)
+        strip_sweep();
     if (run->request.command == COMMAND_UNDO)
         LIST_EACH (outcome, &run->outcomes)
             undo(run, outcome, workers);

@@ -18,6 +18,7 @@ struct request {
     int64_t timestamp;            /* of new members; 0 for the wheel's own */
     const int *compression_level; /* NULL where not given */
     bool dry_run, tree;
+    bool strict; /* warnings fail too */
 };
 
 /* Zero it first. It is safe to release at any point, and holds all that the outcomes point to. */

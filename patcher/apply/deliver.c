@@ -86,12 +86,8 @@ bool deliver_wheel(const struct delivery *delivery, const struct products *produ
         return true;
     if (delivery->dry_run)
         return check_output(output, arena, err);
-    if (!folder_create(folder, err)
-        || !wheel_rewrite(wheel, &changes, output, delivery->workers, err))
-        return false;
-    /* Where letter case does not count, two names can be one file. */
-    return !is_own_folder || !is_renamed || file_is_same(input, output) || unlink(input) == 0
-        || error_set_errno(err, "%s: repaired as %s, but cannot be removed", input, output);
+    return folder_create(folder, err)
+        && wheel_rewrite(wheel, &changes, output, delivery->workers, err);
 }
 
 bool deliver_may_undo(const struct target *target, bool force, struct error *err)

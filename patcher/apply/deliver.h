@@ -13,9 +13,9 @@ struct delivery {
     const struct workers *workers;
 };
 
-/* Writes the wheel of a wheel's world to `output`, creating its folder. An input in that folder
- * is replaced, or removed if its name differs. `*changed` says whether the bytes differ, and
- * is all that is worked out if `output` is NULL. */
+/* Writes the wheel of a wheel's world to `output`, creating its folder. The input stays, unless
+ * that is its own path. `*changed` says whether the bytes differ, and is all that is worked out if
+ * `output` is NULL. */
 bool deliver_wheel(const struct delivery *delivery, const struct products *products,
                    const char *output, bool *changed, struct error *err);
 

@@ -4,6 +4,7 @@
 
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
+#include "patcher/base/staged_file.h"
 #include "patcher/base/text.h"
 #include "patcher/world/inventory.h"
 
@@ -37,19 +38,21 @@ static bool claim_output(struct destinations *self, const struct target *target,
         map_put(arena, &self->inputs, self->targets->items[i]->resolved, self->targets->items[i]);
     const char *folder = path_resolve(arena, path_folder(arena, output));
     other = folder ? map_get(&self->inputs, path_join(arena, folder, path_name(output))) : NULL;
-    if (other && other != target)
-        return error_set(err, "%s would be written over %s, which is an input too", target->path,
-                         other->path);
+    return !other || other == target
+        || error_set(err, "%s would be written over %s, which is an input too", target->path,
+                     other->path);
+}
 
-    /* A repair that renames a wheel in its own folder removes the input. So what has the new name
-     * there is no earlier output of this input, but another wheel. */
-    bool is_own_folder = folder && file_is_same(folder, path_folder(arena, target->path));
-    if (is_own_folder && file_exists(output) && !file_is_same(output, target->path))
-        return error_set(err,
-                         "%s would be written over %s, which is another wheel; move that away, or "
-                         "pass -w with another folder",
-                         target->path, output);
-    return true;
+/* Beside a download such as `app (1).whl`, the file of the proper name is no earlier output. */
+static bool spares_neighbour(const struct target *target, const char *output, struct arena *arena,
+                             struct error *err)
+{
+    return !file_is_same(path_folder(arena, output), path_folder(arena, target->path))
+        || !file_exists(output) || file_is_same(output, target->path)
+        || error_set(err,
+                     "%s would be written over %s, which is another wheel; move that away, or "
+                     "pass -w with another folder",
+                     target->path, output);
 }
 
 bool destinations_assign(struct destinations *self, struct target *target, const char **output,
@@ -79,7 +82,15 @@ bool destinations_assign(struct destinations *self, struct target *target, const
                          target->path, name.build, self->build_tag);
     name.build = self->build_tag ? self->build_tag : name.build;
     *output = path_join(self->arena, folder, wheel_name_format(&name, self->arena));
-    return claim_output(self, target, *output, err);
+    return claim_output(self, target, *output, err)
+        && spares_neighbour(target, *output, self->arena, err);
+}
+
+void destinations_sweep(struct destinations *self)
+{
+    if (!self->is_swept)
+        staged_file_sweep(self->wheel_dir ? self->wheel_dir : DEFAULT_WHEEL_DIR);
+    self->is_swept = true;
 }
 
 bool destinations_retag(struct destinations *self, const struct target *target,

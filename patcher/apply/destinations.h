@@ -14,6 +14,7 @@ struct destinations {
     const struct targets *targets;     /* of the whole run */
     struct arena *arena;
     struct map inputs, outputs; /* from a path to its target */
+    bool is_swept;
 };
 
 /* Opens the target if it is a wheel, and sets `*output`, which stays NULL for anything else and for
@@ -21,6 +22,9 @@ struct destinations {
  * tag would go down, or a wheel would be overwritten without having been asked for. */
 bool destinations_assign(struct destinations *destinations, struct target *target,
                          const char **output, struct error *err);
+
+/* Removes what killed runs have left in the output folder. Only the first call does anything. */
+void destinations_sweep(struct destinations *destinations);
 
 /* Changes `*output` to the name that the wheel has with these platform tags. Fails as above. */
 bool destinations_retag(struct destinations *destinations, const struct target *target,

@@ -45,12 +45,18 @@ static bool run_strip(const char *path, struct error *err)
     return ok;
 }
 
+void strip_sweep(void)
+{
+    staged_file_sweep(variable_or("TMPDIR", "/tmp"));
+}
+
 bool strip_make_copy(const struct file *file, struct staged_file *copy, struct error *err)
 {
     struct arena scratch = {0};
     bool ok =
         staged_file_open(copy, path_join(&scratch, variable_or("TMPDIR", "/tmp"), file->name), err)
-        && write_bytes(file, copy->fd, err) && run_strip(staged_file_name(copy), err);
+        && write_bytes(file, copy->fd, err) && run_strip(staged_file_name(copy), err)
+        && staged_file_reopen(copy, err);
     arena_release(&scratch);
     return ok || error_prefix(err, "%s: cannot be stripped", file->listed_name);
 }

@@ -9,4 +9,7 @@
  * `strip`, or the one that STRIP names. */
 bool strip_make_copy(const struct file *file, struct staged_file *copy, struct error *err);
 
+/* Removes the copies that killed runs have left. */
+void strip_sweep(void);
+
 #endif

@@ -8,11 +8,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
+#include "patcher/base/text.h"
 
 struct staged_name {
     struct staged_name *next;
@@ -42,10 +44,23 @@ static void names_leave(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
+/* The lock tells a sweep that the file's maker lives. A sweep can come between the creation and the
+ * lock, and the name then counts as taken. Where there are no locks, nothing is swept. */
+static int create_locked(const char *path)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    struct stat status;
+    if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &status) != 0 || status.st_nlink)
+        return fd;
+    close(fd);
+    errno = EEXIST;
+    return -1;
+}
+
 static int create_listed(struct staged_name *name)
 {
     sigset_t before = names_enter();
-    int fd = open(name->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = create_locked(name->path);
     int cause = errno;
     if (fd >= 0) {
         name->next = open_names;
@@ -97,6 +112,17 @@ const char *staged_file_name(const struct staged_file *file)
     return file->temporary->path;
 }
 
+bool staged_file_reopen(struct staged_file *file, struct error *err)
+{
+    int fd = open(file->temporary->path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return error_set_errno(err, "%s: cannot open", file->temporary->path);
+    close(file->fd);
+    file->fd = fd;
+    flock(fd, LOCK_EX);
+    return true;
+}
+
 bool staged_file_commit(struct staged_file *file, struct error *err)
 {
     if (fsync(file->fd) != 0)
@@ -118,6 +144,23 @@ void staged_file_release(struct staged_file *file)
     }
     free(file->path);
     *file = (struct staged_file){0};
+}
+
+void staged_file_sweep(const char *folder)
+{
+    struct arena scratch = {0};
+    struct strings names = folder_list(&scratch, folder);
+    LIST_EACH (name, &names) {
+        if (!text_starts(*name, STAGED_FILE_PREFIX))
+            continue;
+        const char *path = path_join(&scratch, folder, *name);
+        int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+            unlink(path);
+        if (fd >= 0)
+            close(fd);
+    }
+    arena_release(&scratch);
 }
 
 void staged_file_remove_all(void)

@@ -23,12 +23,18 @@ bool staged_file_open(struct staged_file *file, const char *path, struct error *
 /* The path of the temporary file, for another program to work on. */
 const char *staged_file_name(const struct staged_file *file);
 
+/* Call it after that program, which may have put a new file in the old one's place. */
+bool staged_file_reopen(struct staged_file *file, struct error *err);
+
 /* Flushes the file, renames it over `path` (a link there is replaced, not followed) and flushes
  * the folder. If it fails, `path` is the old file or the whole new one. */
 bool staged_file_commit(struct staged_file *file, struct error *err);
 
 /* Removes the temporary file unless it was committed. */
 void staged_file_release(struct staged_file *file);
+
+/* Removes the temporary files that killed runs have left in the folder, and none that is in use. */
+void staged_file_sweep(const char *folder);
 
 /* Removes every open temporary file, on the way out of the process. Safe in a signal handler. */
 void staged_file_remove_all(void);

@@ -1,5 +1,6 @@
 #include "patcher/bundle/bundle.h"
 
+#include "elfedit/appended.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/bundle/retag.h"
@@ -90,17 +91,21 @@ static bool is_portable(const struct world *world, const struct file *file, cons
                                                                            file->folder, rest)));
 }
 
-static bool has_symbols_to_strip(const struct file *file)
+/* strip writes a file anew from its sections, and so drops whatever follows them. */
+static void plan_strip(struct bundler *self, const struct file *file)
 {
     struct source source = {0};
     struct error ignored;
     uint64_t offset;
     uint64_t size;
-    bool has = file_open(file, &source, &ignored)
-            && (object_find_section(&source, ".symtab", &offset, &size)
-                || object_find_section(&source, ".debug_info", &offset, &size));
+    bool has_symbols = file_open(file, &source, &ignored)
+                    && (object_find_section(&source, ".symtab", &offset, &size)
+                        || object_find_section(&source, ".debug_info", &offset, &size));
+    if (has_symbols && appended_exists(&source))
+        report(self, file, (struct finding){.kind = FINDING_NOT_STRIPPED});
+    else if (has_symbols)
+        editor_apply(&self->editor, (struct edit){.kind = EDIT_STRIP, .file = file});
     source_close(&source);
-    return has;
 }
 
 static void tidy_files(struct bundler *self)
@@ -114,8 +119,8 @@ static void tidy_files(struct bundler *self)
             if (file->is_bundled || !is_portable(model->world, file, *entry))
                 editor_apply(&self->editor,
                              (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .text = *entry});
-        if (model->rules->bundling.strips && !file->is_alias && has_symbols_to_strip(file))
-            editor_apply(&self->editor, (struct edit){.kind = EDIT_STRIP, .file = file});
+        if (model->rules->bundling.strips && !file->is_alias)
+            plan_strip(self, file);
     }
 }
 

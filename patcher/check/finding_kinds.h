@@ -193,6 +193,7 @@
     X(OPTION_MATCHES_NO_ENTRY, UNUSED_OPTION, NOTE)                                                \
     X(OPTION_MATCHES_NO_NAME, UNUSED_OPTION, NOTE)                                                 \
     X(OPTION_MATCHES_NO_STACK, UNUSED_OPTION, NOTE)                                                \
+    X(NOT_STRIPPED, UNUSED_OPTION, NOTE)                                                           \
     X(CHANGED_SINCE_REPAIR, CHANGED_SINCE_REPAIR, WARNING)                                         \
     X(DRIVER_OF_HOST, NO_DRIVER, NOTE)                                                             \
     X(NO_DRIVER, NO_DRIVER, NOTE)                                                                  \

@@ -107,7 +107,7 @@ static void report(struct invocation *self)
     const struct request *request = &options->request;
     struct strings arguments = repair_arguments(self);
     struct printer printer = {
-        stdout,      wants_colour(options->colour), options->verbosity, options->strict, &arguments,
+        stdout,      wants_colour(options->colour), options->verbosity, request->strict, &arguments,
         &self->arena};
     if (options->json)
         report_as_json(stdout, &self->run.outcomes, &arguments, request->tree, request->dry_run);
@@ -127,8 +127,7 @@ static enum exit_status judge(const struct invocation *self)
     LIST_EACH (outcome, &self->run.outcomes) {
         if (outcome->status == STATUS_FAILED)
             return EXIT_TROUBLE;
-        if (outcome_count(outcome, SEVERITY_ERROR)
-            || (self->options.strict && outcome_count(outcome, SEVERITY_WARNING)))
+        if (findings_fail(&outcome->findings, self->options.request.strict))
             status = EXIT_ERRORS_REMAIN;
     }
     return status;

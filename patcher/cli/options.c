@@ -305,7 +305,7 @@ static void take_switch(struct options *options, int id)
     options->help |= id == 'h';
     options->version |= id == 'V';
     options->request.tree |= id == OPTION_TREE;
-    options->strict |= id == OPTION_STRICT;
+    options->request.strict |= id == OPTION_STRICT;
     options->json |= id == OPTION_JSON;
     options->request.rules.force |= id == OPTION_FORCE;
     options->request.rules.keep_purelib |= id == OPTION_KEEP_PURELIB;

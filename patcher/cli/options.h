@@ -11,7 +11,7 @@ struct options {
     struct request request;
     bool command_was_named;
     struct strings retyped; /* the words that a suggested repair should repeat */
-    bool strict, json, help, version;
+    bool json, help, version;
     unsigned jobs; /* 0 where not given */
     enum verbosity verbosity;
     enum colour_choice colour;

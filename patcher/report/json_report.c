@@ -152,8 +152,8 @@ static json_t *describe_target(const struct outcome *outcome, const struct strin
                                bool with_tree, bool dry_run)
 {
     static const char *const types[] = {"wheel", "site", "folder", "file"};
-    static const char *const statuses[] = {"unchanged", "repaired",      "would-repair",
-                                           "restored",  "would-restore", "failed"};
+    static const char *const statuses[] = {"unchanged",     "repaired", "would-repair", "restored",
+                                           "would-restore", "withheld", "failed"};
     json_t *findings = json_array();
     struct arena scratch = {0};
     struct messages messages = messages_of(&outcome->findings, arguments, &scratch);

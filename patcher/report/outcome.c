@@ -267,6 +267,15 @@ struct outcomes outcomes_by_environment(const struct outcomes *outcomes, struct 
     return blocks;
 }
 
+bool findings_fail(const struct findings *findings, bool strict)
+{
+    LIST_EACH (finding, findings)
+        if (!(*finding)->fixed
+            && (*finding)->severity >= (strict ? SEVERITY_WARNING : SEVERITY_ERROR))
+            return true;
+    return false;
+}
+
 size_t outcome_count(const struct outcome *outcome, enum severity severity)
 {
     size_t count = 0;

@@ -15,6 +15,7 @@ enum status {
     STATUS_WOULD_REPAIR,
     STATUS_RESTORED,
     STATUS_WOULD_RESTORE,
+    STATUS_WITHHELD, /* --bundle wrote nothing, because of the findings */
     STATUS_FAILED
 };
 
@@ -91,6 +92,9 @@ void outcome_fail(struct outcome *outcome, const char *error, struct arena *aren
 /* Copies in which the site folders of one argument are joined, under a target made up for them. A
  * folder that failed stays apart. */
 struct outcomes outcomes_by_environment(const struct outcomes *outcomes, struct arena *arena);
+
+/* Whether any that is not fixed is an error, or with `strict` a warning. */
+bool findings_fail(const struct findings *findings, bool strict);
 
 /* The findings of that severity which are not fixed. */
 size_t outcome_count(const struct outcome *outcome, enum severity severity);

@@ -102,20 +102,15 @@ static void print_undone(const struct printer *printer, const struct outcome *ou
             print_row(printer, i ? "remove" : "restore", printer_list(printer, &files[i], 3));
 }
 
-/* --bundle promises a wheel for the index, so one with errors left is no success. */
-static bool is_failed_release(const struct outcome *outcome)
-{
-    return outcome->bundle && outcome_count(outcome, SEVERITY_ERROR);
-}
-
 static const char *verdict(const struct outcome *outcome, enum command command, bool dry_run)
 {
     if (command == COMMAND_UNDO && outcome->status == STATUS_UNCHANGED)
         return "nothing to undo";
     if (command == COMMAND_UNDO)
         return dry_run ? "would be restored" : "restored";
-    if (outcome->status != STATUS_UNCHANGED && is_failed_release(outcome))
-        return dry_run ? "would not be ready for release" : "written, but not ready for release";
+    if (outcome->status == STATUS_WITHHELD)
+        return dry_run ? "not ready for release, so nothing would be written"
+                       : "not ready for release, so nothing was written";
     if (outcome->status != STATUS_UNCHANGED)
         return dry_run ? "would be repaired" : "repaired";
     return outcome_count(outcome, SEVERITY_ERROR) ? "not repaired" : "nothing to repair";
@@ -125,10 +120,13 @@ static void print_action(const struct printer *printer, const struct outcome *ou
                          enum command command, bool dry_run)
 {
     print_text(printer, TINT_STRONG, arena_printf(printer->arena, "%s: ", outcome->target->path));
-    bool acted = outcome->status != STATUS_UNCHANGED;
-    print_text(printer, acted && !is_failed_release(outcome) ? TINT_GOOD : TINT_NONE,
-               verdict(outcome, command, dry_run));
+    bool is_withheld = outcome->status == STATUS_WITHHELD;
+    bool acted = outcome->status != STATUS_UNCHANGED && !is_withheld;
+    print_text(printer, acted ? TINT_GOOD : TINT_NONE, verdict(outcome, command, dry_run));
     print_end(printer);
+    if (is_withheld && printer->verbosity != VERBOSITY_FULL)
+        return;
+    dry_run |= is_withheld;
     if (outcome->output)
         print_row(printer, "output", outcome->output);
     if (command == COMMAND_UNDO) {
@@ -182,7 +180,8 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
     bool quiet = printer->verbosity == VERBOSITY_QUIET;
     size_t errors = outcome_count(outcome, SEVERITY_ERROR);
     print_tree(printer, outcome);
-    if ((command != COMMAND_CHECK || outcome->bundle) && !quiet)
+    if (((command != COMMAND_CHECK || outcome->bundle) && !quiet)
+        || outcome->status == STATUS_WITHHELD)
         print_action(printer, outcome, command, dry_run);
 
     size_t lines = LINES_ON_A_SCREEN;

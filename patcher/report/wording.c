@@ -353,6 +353,7 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {"--exclude '{name}' had no effect: no file asks for such a library"},
     [FINDING_OPTION_MATCHES_NO_STACK] =
         {"--clear-execstack had no effect: no file asks for an executable stack"},
+    [FINDING_NOT_STRIPPED] = {"not stripped, since that would drop the data at the file's end"},
     [FINDING_CHANGED_SINCE_REPAIR] =
         {"changed since the repair, and so left alone", NULL,
          "nothing after an upgrade; otherwise install its distribution again"},

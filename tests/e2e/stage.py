@@ -18,7 +18,7 @@ from fixtures.command import Report, Wheelfix
 from fixtures.environment import Environment, Installer, make_environment
 from fixtures.loader import Argument, Outcome, Variables, run, run_isolated
 from fixtures.record import wheel_record_problems
-from fixtures.tree import Content
+from fixtures.tree import Content, differences, snapshot
 from fixtures.wheels import PY3_TAG, make_wheel, read_members
 
 PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
@@ -179,6 +179,14 @@ class Stage:
             assert (old.name, old.read_bytes()) == (new.name, new.read_bytes()), second
         assert second.changes() == []
         return first
+
+    def withheld(self, *arguments: Argument, env: Variables | None = None) -> Report:
+        """A run of --bundle that fails, and leaves every file as it was."""
+        before = snapshot(self.folder)
+        report = self._repair(["--bundle", *arguments], 1, env)
+        assert (report.target["status"], report.target["output"]) == ("withheld", None)
+        assert differences(before, snapshot(self.folder)) == []
+        return report
 
     def repaired(self, wheel: Path, *options: Argument, expect: int = 0) -> Path:
         return self.repair(wheel, *options, expect=expect).outputs[0]

@@ -13,7 +13,7 @@ from fixtures.binaries import Library, Module, Program
 from fixtures.loader import run
 from fixtures.record import wheel_record_problems
 from fixtures.tree import snapshot, write_tree
-from fixtures.wheels import PLATFORM, read_members
+from fixtures.wheels import read_members
 from tests.e2e.stage import (
     CUBLAS,
     EXT,
@@ -45,7 +45,8 @@ def machine(stage, *libraries: Library) -> Path:
 def bundle(stage, wheel, *libraries: Library, options=(), expect=0):
     """Bundles from a folder that is gone afterwards. A second run must change nothing."""
     folder = machine(stage, *libraries)
-    report = stage.repair("--bundle", f"--ldpaths={folder}", *options, wheel, expect=expect)
+    words = [f"--ldpaths={folder}", *options, wheel]
+    report = stage.withheld(*words) if expect else stage.repair("--bundle", *words)
     shutil.rmtree(folder)
     return report
 
@@ -168,20 +169,19 @@ def test_a_bundled_library_brings_only_what_it_must_open(stage, priority, count)
     assert len(copies(*bundle(stage, stage.app(ext(opener)), opener, LEAF).outputs)) == count
 
 
-def test_a_library_that_is_not_found_is_an_error_and_the_tag_stays(stage):
+def test_a_library_that_is_not_found_is_an_error(stage):
     report = bundle(stage, stage.app(ext(MIDDLE)), MIDDLE, expect=1)
     finding = only(report, severity="error")
     assert (finding["library"], finding["files"]) == (LEAF.soname, [f"app.libs/{hashed(MIDDLE)}"])
     assert str(stage.folder / "machine") in finding["message"]
-    assert report.outputs[0].name.endswith(f"-{PLATFORM}.whl")
 
 
 @pytest.mark.parametrize(
     ("command", "libraries", "status", "verdict"),
     [
         ([], [VERSIONED], 0, "repaired"),
-        ([], [], 1, "written, but not ready for release"),
-        (["check"], [], 1, "would not be ready for release"),
+        ([], [], 1, "not ready for release, so nothing was written"),
+        (["check"], [], 1, "not ready for release, so nothing would be written"),
     ],
 )
 def test_only_a_wheel_without_errors_is_called_repaired(stage, command, libraries, status, verdict):

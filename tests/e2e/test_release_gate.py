@@ -48,11 +48,10 @@ def test_what_a_tag_does_not_promise(stage, module, words, best):
     assert report.target["best_tag"] == f"{best}_x86_64"
     assert platforms_of(stage.repaired(wheel, "--bundle", "--strict")) == [best]
 
-    report = stage.repair("--plat=manylinux_2_17_x86_64", stage.app(module), expect=1)
+    report = stage.withheld("--plat=manylinux_2_17_x86_64", stage.app(module))
     finding = only(report, severity="error")
     assert words in finding["message"] and finding["files"] == [EXT]
     assert f"--plat {best}_x86_64" in finding["fix"]
-    assert platforms_of(*report.outputs) == ["linux"]
 
 
 def test_a_bundled_librarys_needs_count(stage):
@@ -106,7 +105,7 @@ def test_two_wheels_that_would_get_one_name(stage):
 
 def test_a_newer_processor_rules_out_every_tag(stage):
     wheel = stage.app(ext(flags=["-Wl,-z,x86-64-v3"]))
-    assert "x86-64-v3" in only(stage.repair("--bundle", wheel, expect=1))["message"]
+    assert "x86-64-v3" in only(stage.withheld(wheel))["message"]
     output = stage.repaired(wheel, "--bundle", "--disable-isa-ext-check")
     assert "manylinux_2_5" in platforms_of(output)
     stage.check("--strict", output, expect=0)
@@ -143,8 +142,9 @@ def test_musl_is_recognised_from_the_files(stage):
 def test_a_requirement_has_to_supply_the_library(stage, requirement, holds):
     wheel = stage.app(ext(CUDART), requires=[requirement])
     expected = set() if holds else {("undeclared-requirement", CUDART.soname)}
-    report = stage.repair("--bundle", wheel, expect=0 if holds else 1)
-    assert unfixed(report) == unfixed(stage.check(*report.outputs, expect=0)) == expected
+    report = stage.repair("--bundle", wheel) if holds else stage.withheld(wheel)
+    repaired = report.outputs[0] if holds else stage.repaired(wheel)
+    assert unfixed(report) == unfixed(stage.check(repaired, expect=0)) == expected
     assert (
         holds
         or "'nvidia-cuda-runtime==13.*; sys_platform"
@@ -163,7 +163,7 @@ def test_an_added_requirement_makes_pip_install_the_library(stage, plain_env, op
 
 def test_a_line_for_the_wrong_releases_is_not_contradicted(stage):
     wheel = stage.app(ext(CUDART), requires=["nvidia-cuda-runtime>=14"])
-    report = stage.repair("--bundle", "--add-requirements", wheel, expect=1)
+    report = stage.withheld("--add-requirements", wheel)
     assert report.changes(kind="requirement") == []
 
 

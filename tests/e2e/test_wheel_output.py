@@ -107,13 +107,15 @@ def test_an_explicit_w_replaces_the_input_without_writing_into_it(stage, wheelfi
 
 
 @pytest.mark.parametrize("healthy", [False, True], ids=["repaired", "unchanged"])
-def test_a_replaced_input_whose_name_changes_is_removed(stage, wheelfix, healthy):
+def test_an_input_stays_beside_an_output_of_another_name(stage, wheelfix, healthy):
     wheel = stage.app(ext()) if healthy else stage.cublas_user()
     short = wheel.rename(wheel.with_name("app-1.0.whl"))
+    original = short.read_bytes()
     wheelfix("-w", wheel.parent, short, expect=0)
-    assert list(wheel.parent.iterdir()) == [wheel]
     wheelfix("-w", wheel.parent, "--build-tag", "3", wheel, expect=0)
-    assert [path.name for path in wheel.parent.iterdir()] == [f"app-1.0-3-{NATIVE_TAG}.whl"]
+    tagged = wheel.with_name(f"app-1.0-3-{NATIVE_TAG}.whl")
+    assert set(wheel.parent.iterdir()) == {short, wheel, tagged}
+    assert short.read_bytes() == original
 
 
 def test_an_old_output_is_replaced_and_a_missing_folder_is_made(stage, wheelfix, tmp_path):

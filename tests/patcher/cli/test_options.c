@@ -46,7 +46,8 @@ static void values_reach_their_fields(void **state)
                       "--path-tag runpath --color never --build-tag 1a --force a.whl"),
                 NULL);
     const struct rules *rules = &options.request.rules;
-    assert_true(options.request.dry_run && rules->force && !options.strict && !options.json);
+    assert_true(options.request.dry_run && rules->force && !options.request.strict
+                && !options.json);
     assert_int_equal(options.verbosity, VERBOSITY_FULL);
     assert_int_equal(options.jobs, 3);
     assert_int_equal(options.colour, COLOUR_NEVER);
