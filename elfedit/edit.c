@@ -21,6 +21,7 @@
 #include "elfedit/edit.h"
 
 #include "elfedit/draft.h"
+#include "elfedit/facts.h"
 #include "elfedit/library_names.h"
 #include "elfedit/symbol_table.h"
 
@@ -112,15 +113,6 @@ static bool edit_image(struct image *image, const struct object_edit *edit, stru
         return false;
     return draft_write(&draft, patch, err)
         && (grows || patch->count == 0 || appended_check(image, &draft.appended, false, err));
-}
-
-const struct needed_change *object_edit_find_change(const struct object_edit *edit,
-                                                    const char *old_name)
-{
-    for (size_t i = 0; i < edit->needed_change_count; i++)
-        if (strcmp(edit->needed_changes[i].old_name, old_name) == 0)
-            return &edit->needed_changes[i];
-    return NULL;
 }
 
 bool object_edit_make_patch(struct source *source, const struct object_edit *edit,

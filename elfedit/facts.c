@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "elfedit/flaw_search.h"
 #include "elfedit/image.h"
 #include "elfedit/notes.h"
 #include "elfedit/versions.h"

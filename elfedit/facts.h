@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "elfedit/header_flaw.h"
+#include "elfedit/object_kind.h"
 #include "patcher/base/list.h"
 #include "patcher/base/source.h"
 
@@ -17,12 +18,6 @@ struct architecture {
     uint8_t os_abi;
     uint16_t machine; /* EM_* */
     uint32_t flags;   /* e_flags */
-};
-
-enum object_kind {
-    OBJECT_OTHER,   /* nothing for a loader: relocatable, static, core, debug file, GPU code */
-    OBJECT_LIBRARY, /* ET_DYN without DF_1_PIE; it may still have an interpreter, as libc has */
-    OBJECT_PROGRAM, /* ET_EXEC or DF_1_PIE, dynamically linked */
 };
 
 enum stack_request { STACK_NOT_EXECUTABLE, STACK_EXECUTABLE, STACK_UNSTATED };

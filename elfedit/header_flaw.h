@@ -27,10 +27,4 @@ const char *header_flaw_describe(enum header_flaw flaw);
 /* musl checks none of these. With some it reads the wrong bytes, and then nearly always crashes. */
 bool header_flaw_stops_musl(enum header_flaw flaw);
 
-struct image;
-struct versions;
-
-/* One of the flaws of an open image, or FLAW_NONE. */
-enum header_flaw header_flaw_find(const struct image *image, const struct versions *versions);
-
 #endif

@@ -2,7 +2,6 @@
 #ifndef WHEELFIX_ELFEDIT_HELD_SYMBOLS_H
 #define WHEELFIX_ELFEDIT_HELD_SYMBOLS_H
 
-#include "elfedit/dynamic_symbols.h"
 #include "elfedit/symbol_table.h"
 #include "elfedit/versions.h"
 

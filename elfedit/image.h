@@ -4,7 +4,10 @@
 #define WHEELFIX_ELFEDIT_IMAGE_H
 
 #include "elfedit/codec.h"
-#include "elfedit/facts.h"
+#include "elfedit/header_flaw.h"
+#include "elfedit/object_kind.h"
+#include "patcher/base/list.h"
+#include "patcher/base/source.h"
 
 #ifndef PT_GNU_PROPERTY /* before glibc 2.32 */
 #define PT_GNU_PROPERTY 0x6474e553

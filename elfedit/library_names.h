@@ -3,7 +3,7 @@
 #define WHEELFIX_ELFEDIT_LIBRARY_NAMES_H
 
 #include "elfedit/draft.h"
-#include "elfedit/edit.h"
+#include "elfedit/object_edit.h"
 
 /* Enters the edit's `needed_changes` and `soname` in the draft. New names go to the end of
  * `.dynstr`, so the search path must have its place already. */

@@ -12,6 +12,7 @@
  *
  * Once an entry is chosen, the rest of the chain is not tried, even if that entry is then no use.
  */
+#include "elfedit/dynamic_symbols.h"
 #include "elfedit/held_symbols.h"
 
 enum { FIRST_VERSION = VER_NDX_GLOBAL + 1 };

@@ -2,6 +2,7 @@
  * mistake there is not repeated here. Nothing large is held: tables are streamed or hashed. */
 #include "elfedit/edit.h"
 
+#include "elfedit/facts.h"
 #include "elfedit/image.h"
 #include "elfedit/verify_layout.h"
 #include "elfedit/verify_names.h"

@@ -3,8 +3,8 @@
 #define WHEELFIX_WHEEL_MANIFEST_H
 
 #include "patcher/base/digest.h"
+#include "wheel/changes.h"
 #include "wheel/metadata/record_hash.h"
-#include "wheel/rewrite.h"
 #include "wheel/zip/compression.h"
 #include "wheel/zip/writer.h"
 

@@ -2,7 +2,7 @@
 #ifndef WHEELFIX_WHEEL_MEMBERS_H
 #define WHEELFIX_WHEEL_MEMBERS_H
 
-#include "wheel/wheel.h"
+#include "wheel/contents.h"
 
 /* Fills in the members, the signatures and `dist_info` from the archive's entries. */
 bool members_list(struct wheel *wheel, struct error *err);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "wheel/state.h"
+#include "wheel/wheel.h"
 #include "wheel/zip/hashing.h"
 #include "wheel/zip/stream_source.h"
 

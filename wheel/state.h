@@ -2,11 +2,12 @@
 #ifndef WHEELFIX_WHEEL_STATE_H
 #define WHEELFIX_WHEEL_STATE_H
 
+#include "patcher/base/digest.h"
 #include "patcher/base/map.h"
+#include "wheel/contents.h"
 #include "wheel/limits.h"
 #include "wheel/metadata/header.h"
 #include "wheel/metadata/record.h"
-#include "wheel/wheel.h"
 #include "wheel/zip/archive.h"
 
 #define NO_MEMBER SIZE_MAX

@@ -3,7 +3,7 @@
 #ifndef WHEELFIX_APPLY_CHANGE_PLAN_H
 #define WHEELFIX_APPLY_CHANGE_PLAN_H
 
-#include "patcher/apply/in_place.h"
+#include "patcher/apply/file_change.h"
 #include "patcher/apply/journalled_folder.h"
 
 /* The journal holds a whole copy of a file that is removed or replaced. */

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "patcher/apply/file_change.h"
 #include "patcher/base/list.h"
 #include "patcher/base/patch.h"
 #include "patcher/base/staged_file.h"
@@ -19,30 +20,6 @@ struct folder_lock {
 /* Refuses, with a clear error, if another run holds it. */
 bool folder_lock_take(struct folder_lock *lock, const char *root, struct error *err);
 void folder_lock_release(struct folder_lock *lock);
-
-/* One of four changes:
- *
- *   an edit         has `patch` and `seen`
- *   a new file      has `content`. It gets mode 0755, and its folder is created if need be
- *   a replacement   has `replaces`, `seen` and `content`. It keeps the old file's mode and owner
- *   a removal       has `removes` and `seen`. The folders that it leaves empty go too
- *
- * The journal keeps a copy of a file that is replaced or removed, so those two are for small files
- * such as an alias. Paths are absolute, with links resolved in every part but the last. A file may
- * lie outside `root`, as a script in the prefix's `bin` does. */
-struct file_change {
-    const char *path;
-    const struct patch *patch;
-    bool removes, replaces;
-    struct stat seen; /* stat() of the file when the change was planned */
-    struct slice content;
-    /* The RECORDs that list the file, or are to list a new one. One that is absent is ignored. */
-    struct strings records;
-};
-
-struct file_changes {
-    LIST_OF(struct file_change);
-};
 
 /* These need the lock on `root`, except where they write nothing. */
 

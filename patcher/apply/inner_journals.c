@@ -1,5 +1,7 @@
 #include "patcher/apply/inner_journals.h"
 
+#include <sys/stat.h>
+
 #include <dirent.h>
 #include <stdlib.h>
 

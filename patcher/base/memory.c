@@ -3,15 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#include "patcher/base/staged_file.h"
 
 _Noreturn void memory_exhausted(void)
 {
-    staged_file_remove_all();
     fputs("wheelfix: out of memory\n", stderr);
-    _exit(2);
+    quick_exit(2);
 }
 
 void *memory_alloc(size_t count, size_t size)

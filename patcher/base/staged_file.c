@@ -194,4 +194,5 @@ void staged_file_guard_signals(void)
             sigaction(fatal[i], &action, NULL);
     }
     signal(SIGXFSZ, SIG_IGN);
+    at_quick_exit(staged_file_remove_all);
 }

@@ -39,8 +39,8 @@ void staged_file_sweep(const char *folder);
 /* Removes every open temporary file, on the way out of the process. Safe in a signal handler. */
 void staged_file_remove_all(void);
 
-/* Makes SIGINT, SIGTERM, SIGHUP and SIGPIPE remove the temporary files before they end the
- * process, and turns a file-size limit into a failed write. */
+/* Makes SIGINT, SIGTERM, SIGHUP, SIGPIPE and a lack of memory remove the temporary files before
+ * they end the process, and turns a file-size limit into a failed write. */
 void staged_file_guard_signals(void);
 
 #endif

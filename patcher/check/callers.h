@@ -3,6 +3,7 @@
 #define WHEELFIX_CHECK_CALLERS_H
 
 #include "patcher/catalog/catalog.h"
+#include "patcher/world/file.h"
 #include "patcher/world/target.h"
 
 struct caller {

@@ -3,7 +3,6 @@
 #include "patcher/base/text.h"
 #include "patcher/check/dlopen_calls.h"
 #include "patcher/check/entries.h"
-#include "patcher/plan/aliases.h"
 
 void editor_apply(struct editor *editor, struct edit edit)
 {
@@ -126,26 +125,6 @@ void editor_choose_tags(struct editor *editor)
         if (id_map_add(editor->model->arena, &chosen, ID(*file)))
             choose_tag(editor, *file);
     editor->extended.count = 0;
-}
-
-void editor_apply_remedy(struct editor *editor, const struct remedy *remedy)
-{
-    if (remedy->kind == REMEDY_RENEW_ALIAS)
-        alias_renew(editor, remedy->file, &remedy->provider);
-    else if (remedy->provider.kind == PROVIDER_ALIAS)
-        editor_lead(editor, remedy->file,
-                    alias_add_for(editor, remedy->file, remedy->name, &remedy->provider));
-    else
-        LIST_EACH (library, &remedy->provider.files)
-            editor_lead(editor, remedy->file, *library);
-
-    const struct file *file = file_behind_link(remedy->file);
-    if (remedy->needs_rpath && editor->model->rules->path_tag != PATH_TAG_RUNPATH
-        && !view_has_firm_tag(&editor->model->view, file))
-        editor_apply(editor, (struct edit){.kind = EDIT_SET_TAG,
-                                           .file = file,
-                                           .tag = PATH_TAG_RPATH,
-                                           .is_firm = true});
 }
 
 void editor_add_twins(struct editor *editor)

@@ -33,8 +33,6 @@ void editor_add_asked_entry(struct editor *editor, const struct file *file, cons
 /* The same for the entry that leads to the folder of `library`. */
 void editor_lead(struct editor *editor, const struct file *file, const struct file *library);
 
-void editor_apply_remedy(struct editor *editor, const struct remedy *remedy);
-
 /* Chooses DT_RPATH or DT_RUNPATH for each file that has gained an entry. */
 void editor_choose_tags(struct editor *editor);
 

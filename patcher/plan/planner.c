@@ -8,6 +8,7 @@
 #include "patcher/check/purelib.h"
 #include "patcher/plan/editor.h"
 #include "patcher/plan/harm.h"
+#include "patcher/plan/repairs.h"
 #include "patcher/plan/requests.h"
 
 struct planner {

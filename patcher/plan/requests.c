@@ -5,6 +5,7 @@
 #include "patcher/check/dlopen_calls.h"
 #include "patcher/check/entries.h"
 #include "patcher/plan/aliases.h"
+#include "patcher/plan/repairs.h"
 
 struct requests {
     struct editor *editor;

@@ -4,7 +4,8 @@
 #define WHEELFIX_PYTHON_OUTLINE_H
 
 #include "patcher/base/map.h"
-#include "patcher/python/source.h"
+#include "patcher/base/slice.h"
+#include "patcher/python/step.h"
 #include "patcher/python/tokens.h"
 
 /* What surrounds an event, as bits. */

@@ -2,6 +2,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/world/classify.h"
+#include "patcher/world/site_names.h"
 
 bool target_is_bare_folder(const struct target *target)
 {

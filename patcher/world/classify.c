@@ -6,7 +6,9 @@
 #include "patcher/base/map.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/world/file.h"
 #include "patcher/world/site_extensions.h"
+#include "patcher/world/site_names.h"
 
 #define PROJECT_VENV ".venv"
 
@@ -18,16 +20,6 @@ struct classifier {
     bool context_only;
     struct map listed; /* from a resolved path to its target */
 };
-
-bool is_site_folder_name(const char *name)
-{
-    return text_equal(name, "site-packages") || text_equal(name, "dist-packages");
-}
-
-bool is_metadata_name(const char *name)
-{
-    return text_ends(name, ".dist-info") || text_ends(name, ".egg-info");
-}
 
 static bool is_python_folder_name(const char *name)
 {

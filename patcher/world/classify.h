@@ -12,12 +12,6 @@ bool targets_classify(struct targets *targets, const struct strings *named,
                       const struct strings *alongside, const struct interpreter *python,
                       struct arena *arena, struct error *err);
 
-/* Whether `name` is "site-packages" or "dist-packages". */
-bool is_site_folder_name(const char *name);
-
-/* Whether `name` ends as a distribution's metadata does. */
-bool is_metadata_name(const char *name);
-
 /* A venv or conda prefix right inside a plain folder, as it would be typed; or NULL. */
 const char *target_inner_environment(const struct target *target, struct arena *arena);
 

@@ -3,7 +3,7 @@
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/world/classify.h"
+#include "patcher/world/site_names.h"
 #include "wheel/limits.h"
 
 bool target_is_in_conda(const struct target *target, struct arena *arena)

@@ -4,7 +4,6 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/python/module_name.h"
-#include "patcher/world/target.h"
 
 enum { LARGEST_ALIAS = 64 * 1024 };
 
@@ -160,4 +159,15 @@ bool file_is_built_for_musl(const struct file *file)
         if (text_starts(*name, "libc.musl-") || text_equal(*name, "libc.so"))
             return true;
     return false;
+}
+
+bool distribution_has_file(const struct distribution *distribution, const struct file *file)
+{
+    return file->owner == distribution
+        || (distribution->record && strings_contain(&file->records, distribution->record));
+}
+
+bool target_covers(const struct target *target, const struct file *file)
+{
+    return target->root && file->disk_path && path_inside(target->resolved, file->disk_path);
 }

@@ -11,6 +11,7 @@
 #include "elfedit/facts.h"
 #include "patcher/base/id_map.h"
 #include "patcher/base/list.h"
+#include "patcher/world/target.h"
 
 enum file_kind {
     FILE_TARGET,   /* it belongs to a target */
@@ -29,10 +30,6 @@ enum { IN_PURELIB = 1, IN_PLATLIB = 2, IN_EITHER = 3 };
 struct search_path {
     enum path_tag tag; /* the one that counts, if the file has both */
     struct strings entries;
-};
-
-struct distributions {
-    LIST_OF(const struct distribution *);
 };
 
 struct file {
@@ -110,5 +107,11 @@ const char *file_soname(const struct file *file);
 
 /* Whether it needs musl's C library. */
 bool file_is_built_for_musl(const struct file *file);
+
+/* Whether it owns the file, or installed the same bytes at the same place as the owner did. */
+bool distribution_has_file(const struct distribution *distribution, const struct file *file);
+
+/* Whether the file is on disk in or at the target, whichever target lists it. */
+bool target_covers(const struct target *target, const struct file *file);
 
 #endif

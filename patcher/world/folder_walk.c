@@ -9,7 +9,8 @@
 #include "patcher/base/path.h"
 #include "patcher/base/staged_file.h"
 #include "patcher/base/text.h"
-#include "patcher/world/classify.h"
+#include "patcher/world/file.h"
+#include "patcher/world/site_names.h"
 
 /* One folder, read by one thread. */
 struct listing {

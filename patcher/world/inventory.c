@@ -4,6 +4,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/world/file.h"
 #include "patcher/world/folder_walk.h"
 #include "patcher/world/ownership.h"
 

@@ -3,6 +3,7 @@
 #define WHEELFIX_WORLD_OWNERSHIP_H
 
 #include "patcher/base/map.h"
+#include "patcher/world/file.h"
 #include "patcher/world/target.h"
 
 struct owners {

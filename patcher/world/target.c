@@ -5,12 +5,6 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 
-bool distribution_has_file(const struct distribution *distribution, const struct file *file)
-{
-    return file->owner == distribution
-        || (distribution->record && strings_contain(&file->records, distribution->record));
-}
-
 static int rank_of(const struct target *target)
 {
     static const int by_type[] = {
@@ -58,11 +52,6 @@ bool targets_can_meet(const struct target *a, const struct target *b)
     /* Debian's plain "python3" serves whichever version the system has. */
     return !first || !second || text_equal(first, second) || text_equal(first, "python3")
         || text_equal(second, "python3");
-}
-
-bool target_covers(const struct target *target, const struct file *file)
-{
-    return target->root && file->disk_path && path_inside(target->resolved, file->disk_path);
 }
 
 bool target_prefix_holds(const struct target *target, const char *path)

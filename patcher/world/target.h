@@ -3,9 +3,10 @@
 #define WHEELFIX_WORLD_TARGET_H
 
 #include "patcher/python/site_files.h"
-#include "patcher/world/file.h"
 #include "patcher/world/venv.h"
 #include "wheel/wheel.h"
+
+struct file;
 
 /* What INSTALLER says. Whether conda installed it is a question for conda.h. */
 enum installer { INSTALLER_OTHER, INSTALLER_PIP, INSTALLER_UV };
@@ -28,8 +29,9 @@ struct distribution {
     struct strings gone; /* libraries that RECORD lists and that are not there */
 };
 
-/* Whether it owns the file, or installed the same bytes at the same place as the owner did. */
-bool distribution_has_file(const struct distribution *distribution, const struct file *file);
+struct distributions {
+    LIST_OF(const struct distribution *);
+};
 
 enum target_type { TARGET_WHEEL, TARGET_SITE, TARGET_FOLDER, TARGET_FILE };
 
@@ -85,9 +87,6 @@ bool targets_share_environment(const struct target *a, const struct target *b);
 
 /* Whether the two are for the same Python, as far as is known. */
 bool targets_can_meet(const struct target *a, const struct target *b);
-
-/* Whether the file is on disk in or at the target, whichever target lists it. */
-bool target_covers(const struct target *target, const struct file *file);
 
 /* Whether a site folder's journal reaches a path outside it: only within its prefix. */
 bool target_prefix_holds(const struct target *target, const char *path);

@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "elfedit/edit.h"
+#include "elfedit/facts.h"
 #include "elfedit/image.h"
 #include "patcher/base/memory.h"
 #include "patcher/base/text.h"

@@ -7,6 +7,7 @@
 #define WHEELFIX_TESTS_ELF_KIT_H
 
 #include "elfedit/edit.h"
+#include "elfedit/facts.h"
 #include "elfedit/image.h"
 #include "tests/support/base_kit.h"
 

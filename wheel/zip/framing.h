@@ -5,7 +5,7 @@
 #ifndef WHEELFIX_WHEEL_ZIP_FRAMING_H
 #define WHEELFIX_WHEEL_ZIP_FRAMING_H
 
-#include "wheel/zip/archive.h"
+#include "wheel/zip/entry.h"
 
 struct framing {
     int fd;

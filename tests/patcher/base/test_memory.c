@@ -47,6 +47,7 @@ static void stage_a_file(void)
     static struct staged_file file;
     struct error err;
     int log = open("log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    staged_file_guard_signals();
     if (dup2(log, STDERR_FILENO) < 0 || !staged_file_open(&file, "out", &err))
         _exit(1);
 }
