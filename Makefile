@@ -20,7 +20,8 @@ COMPILE_FLAGS = -std=c11 -pthread -I. -I$(BUILD) -D_GNU_SOURCE -D_FILE_OFFSET_BI
 LIBRARIES = -pthread $(shell pkg-config --libs $(PACKAGES)) -liberty
 
 MAIN := patcher/cli/main.c
-SOURCES := $(filter-out $(MAIN),$(wildcard elfedit/*.c wheel/*.c wheel/*/*.c patcher/*.c patcher/*/*.c))
+SOURCES := $(filter-out $(MAIN),$(wildcard elfedit/*.c wheel/*.c wheel/*/*.c patcher/*.c patcher/*/*.c \
+	patcher/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libwheelfix.a
 UNIT_SOURCES := $(filter-out $(IGNORED:%=tests/%/%),$(wildcard tests/*/test_*.c tests/*/*/test_*.c))

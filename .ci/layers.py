@@ -1,9 +1,12 @@
 """usage: layers.py ROOT
 
 Prints each #include in the program's sources that runs against the layers, and fails if there is
-one. A layer may include itself and the layers below it, apart from those that HIDDEN lists.
+one. A layer may include itself and the layers below it, apart from those that HIDDEN lists and
+another layer's cache.h. Within a layer, no modules may include each other in a cycle; a module is
+a .c file with its header.
 """
 
+import graphlib
 import posixpath
 import re
 import sys
@@ -21,6 +24,12 @@ LAYERS = [
     "patcher/python",
     "patcher/world",
     "patcher/ldso",
+    "patcher/finding",
+    "patcher/settings",
+    "patcher/resolve",
+    "patcher/gpu",
+    "patcher/import",
+    "patcher/advice",
     "patcher/check",
     "patcher/plan",
     "patcher/bundle",
@@ -45,7 +54,7 @@ def layer_of(path: str) -> str | None:
     stem = posixpath.splitext(path)[0]
     if stem == "patcher/run":
         return stem
-    folder = posixpath.dirname(path)
+    folder = posixpath.dirname(path).removesuffix("/rules")
     return folder if folder in LAYERS else None
 
 
@@ -57,7 +66,29 @@ def objection(layer: str, header: str) -> str | None:
         return f"{layer} includes {header}, but {other} lies above it"
     if other in HIDDEN.get(layer, ()):
         return f"{layer} includes {header}, but must not know {other}"
+    if other != layer and posixpath.basename(header) == "cache.h":
+        return f"{layer} includes {header}, which is private to {other}"
     return None
+
+
+def includes_of(root: Path, path: str) -> Iterator[tuple[int, str]]:
+    """The project's own headers that a file includes, each with its line number."""
+    for number, line in enumerate((root / path).read_text().splitlines(), start=1):
+        found = INCLUDE.match(line)
+        if found and (found[1] == '"' or found[2].split("/")[0] in SOURCE_FOLDERS):
+            yield number, found[2]
+
+
+def cycle_among(root: Path, paths: list[str]) -> Iterator[str]:
+    modules: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for path in paths:
+        module = posixpath.splitext(path)[0]
+        used = {posixpath.splitext(header)[0] for _, header in includes_of(root, path)}
+        modules.add(module, *sorted(used - {module}))
+    try:
+        modules.prepare()
+    except graphlib.CycleError as cycle:
+        yield "a cycle of includes: " + " -> ".join(reversed(cycle.args[1]))
 
 
 def faults_in(root: Path, path: str) -> Iterator[str]:
@@ -65,10 +96,8 @@ def faults_in(root: Path, path: str) -> Iterator[str]:
     if layer is None:
         yield f"{path}: in no layer; add its folder to LAYERS in .ci/layers.py"
         return
-    for number, line in enumerate((root / path).read_text().splitlines(), start=1):
-        found = INCLUDE.match(line)
-        is_ours = found and (found[1] == '"' or found[2].split("/")[0] in SOURCE_FOLDERS)
-        if found and is_ours and (fault := objection(layer, found[2])):
+    for number, header in includes_of(root, path):
+        if fault := objection(layer, header):
             yield f"{path}:{number}: {fault}"
 
 
@@ -77,7 +106,8 @@ def main(root: Path) -> str | None:
     if not sources:
         return f"{root}: no sources in {', '.join(SOURCE_FOLDERS)}"
     names = sorted(path.relative_to(root).as_posix() for path in sources)
-    return "\n".join(fault for name in names for fault in faults_in(root, name)) or None
+    faults = [fault for name in names for fault in faults_in(root, name)]
+    return "\n".join([*faults, *cycle_among(root, names)]) or None
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include "patcher/check/tag_fit.h"
 #include "patcher/plan/planner.h"
 #include "patcher/plan/rehearsal.h"
+#include "patcher/resolve/model_start.h"
 #include "patcher/world/classify.h"
 #include "patcher/world/inventory.h"
 
@@ -31,9 +32,9 @@ static bool find_targets(struct run *run, struct error *err)
     struct interpreter python = {0};
     if (request->python && !interpreter_ask(&python, request->python, &run->arena, err))
         return false;
-    if (request->python && request->rules.python_folders.count == 0)
-        LIST_PUSH(&run->arena, &request->rules.python_folders, python.python_folder);
-    python.supplies_wheels = request->rules.bundling.is_on;
+    if (request->python && request->settings.python_folders.count == 0)
+        LIST_PUSH(&run->arena, &request->settings.python_folders, python.python_folder);
+    python.supplies_wheels = request->settings.bundling.is_on;
     return targets_classify(&run->targets, &request->targets, &request->alongside,
                             request->python ? &python : NULL, &run->arena, err);
 }
@@ -56,9 +57,9 @@ static bool list_outcomes(struct run *run, struct error *err)
             return error_set(err, "%s: --trace is for what is installed, and this is a wheel",
                              (*target)->path);
         if ((*target)->type != TARGET_WHEEL
-            && (request->rules.bundling.is_on || request->rules.add_requirements))
+            && (request->settings.bundling.is_on || request->settings.add_requirements))
             return error_set(err, "%s is for wheels, and %s is not one",
-                             request->rules.bundling.is_on ? "--bundle" : "--add-requirements",
+                             request->settings.bundling.is_on ? "--bundle" : "--add-requirements",
                              (*target)->path);
         if (request->command == COMMAND_REPAIR
             && !destinations_assign(&run->destinations, *target, &outcome.output, err))
@@ -95,12 +96,12 @@ static bool note_refusals(struct job *job)
 
 static void warn(struct job *job, struct finding finding)
 {
-    rules_report(job->model.rules, &job->findings, finding, job->model.arena);
+    settings_report(job->model.settings, &job->findings, finding, job->model.arena);
 }
 
 static bool bundle(struct job *job, struct error *err)
 {
-    if (!job->model.rules->bundling.is_on)
+    if (!job->model.settings->bundling.is_on)
         return true;
     job->bundle = ARENA_NEW(job->model.arena, struct bundle);
     return bundle_plan(&job->model, &REAL_DISK, job->workers, job->bundle, &job->findings, err);
@@ -117,7 +118,7 @@ static bool plan(struct job *job, struct error *err)
             || !products_make(&job->products, &job->model.view, job->workers, err))
             return false;
     } while (note_refusals(job));
-    if (job->model.rules->add_requirements)
+    if (job->model.settings->add_requirements)
         bundle_add_requirements(&job->model, &job->findings);
     rehearse_after_plan(&job->check, &job->findings);
 
@@ -135,7 +136,7 @@ static struct delivery delivery_of(const struct job *job)
 {
     const struct request *request = &job->run->request;
     return (struct delivery){.dry_run = request->dry_run,
-                             .force = request->rules.force,
+                             .force = request->settings.force,
                              .build_tag = request->build_tag,
                              .timestamp = request->timestamp,
                              .compression_level = request->compression_level,
@@ -193,10 +194,10 @@ static void work_on(struct job *job, const struct world *world)
 {
     const struct request *request = &job->run->request;
     struct arena *arena = world->arena;
-    model_start(&job->model, world, &request->rules, &job->run->callers);
+    model_start(&job->model, world, &request->settings, &job->run->callers);
     job->model.trace = job->run->trace;
     struct error err;
-    bool repairing = request->command == COMMAND_REPAIR || request->rules.bundling.is_on;
+    bool repairing = request->command == COMMAND_REPAIR || request->settings.bundling.is_on;
     bool ok = repairing ? plan(job, &err) : check(job, &err);
     if (ok && !repairing)
         rehearse_check(&job->check);
@@ -237,7 +238,7 @@ static struct folder_lock *lock_and_recover(struct run *run, const struct worker
     for (size_t i = 0;
          request->command == COMMAND_REPAIR && !request->dry_run && i < run->outcomes.count; i++) {
         struct target *target = run->outcomes.items[i].target;
-        if (!target->root || (target_needs_force(target) && !request->rules.force))
+        if (!target->root || (target_needs_force(target) && !request->settings.force))
             continue;
         const char *folder = folder_to_lock(target);
         struct error err;
@@ -297,7 +298,8 @@ static void check_or_repair(struct run *run, const struct workers *workers)
             work_on(
                 &(struct job){
                     .run = run, .workers = workers, .outcomes = outcome, .outcome_count = 1},
-                world_of_wheel(&run->atlas, outcome->target, &run->request.rules.python_folders));
+                world_of_wheel(&run->atlas, outcome->target,
+                               &run->request.settings.python_folders));
     for (size_t i = 0; i < run->outcomes.count; i++)
         folder_lock_release(&locks[i]);
 }
@@ -308,13 +310,13 @@ static void undo(struct run *run, struct outcome *outcome, const struct workers 
     bool dry_run = run->request.dry_run;
     struct folder_lock lock = {0};
     struct error err;
-    bool ok = deliver_may_undo(target, run->request.rules.force, &err)
+    bool ok = deliver_may_undo(target, run->request.settings.force, &err)
            && (dry_run || folder_lock_take(&lock, folder_to_lock(target), &err));
     struct strings folders = journalled_folders_of(target, &run->arena);
     for (size_t i = 0; ok && i < folders.count; i++) {
         struct undo_outcome undone;
         ok = in_place_undo(folders.items[i], dry_run, workers, &undone, &run->arena, &err);
-        outcome_take_undo(outcome, &undone, &run->request.rules, &run->arena);
+        outcome_take_undo(outcome, &undone, &run->request.settings, &run->arena);
     }
     if (!ok)
         outcome_fail(outcome, err.message, &run->arena);
@@ -390,7 +392,7 @@ static void work_with_trace(struct run *run, const struct workers *workers)
 
 void run_carry_out(struct run *run, const struct workers *workers)
 {
-    if (run->request.rules.bundling.strips)
+    if (run->request.settings.bundling.strips)
         strip_sweep();
     if (run->request.command == COMMAND_UNDO)
         LIST_EACH (outcome, &run->outcomes)

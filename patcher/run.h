@@ -13,7 +13,7 @@
 struct request {
     enum command command;
     struct strings targets, alongside;
-    struct rules rules;
+    struct settings settings;
     const char *wheel_dir, *python, *trace, *build_tag, *catalog_folder; /* NULL where not given */
     int64_t timestamp;            /* of new members; 0 for the wheel's own */
     const int *compression_level; /* NULL where not given */

@@ -6,7 +6,7 @@
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/check/rules.h"
+#include "patcher/settings/settings.h"
 #include "patcher/world/classify.h"
 #include "wheel/rewrite.h"
 

@@ -23,7 +23,7 @@ static const struct file *no_promise(void *context, const struct file *requester
 void build_machine_start(struct build_machine *machine, const struct disk *disk,
                          const struct bundling *options, struct arena *arena)
 {
-    static const struct ldso_hooks hooks = {.dlopen_calls = no_calls, .promised_in = no_promise};
+    static const struct ldso_hooks hooks = {.dlopen_calls = no_calls, .assumed_in = no_promise};
     struct host *host = &machine->host;
     host_read(host, disk, arena);
     host->capability_folders = (struct strings){0};

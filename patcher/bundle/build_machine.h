@@ -5,8 +5,8 @@
 #ifndef WHEELFIX_BUNDLE_BUILD_MACHINE_H
 #define WHEELFIX_BUNDLE_BUILD_MACHINE_H
 
-#include "patcher/check/rules.h"
 #include "patcher/ldso/search.h"
+#include "patcher/settings/settings.h"
 
 /* It must stay at its address, and lives in the arena. */
 struct build_machine {

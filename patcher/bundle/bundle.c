@@ -5,8 +5,8 @@
 #include "patcher/base/text.h"
 #include "patcher/bundle/retag.h"
 #include "patcher/bundle/sbom.h"
-#include "patcher/check/declarations.h"
 #include "patcher/plan/editor.h"
+#include "patcher/resolve/declarations.h"
 
 enum { HASH_CHUNK_SIZE = 64 << 10 };
 
@@ -27,7 +27,7 @@ static void report(struct bundler *self, const struct file *file, struct finding
     finding.target = model->world->wheel;
     if (file)
         finding_add_file(&finding, file, model->arena);
-    rules_report(model->rules, self->findings, finding, model->arena);
+    settings_report(model->settings, self->findings, finding, model->arena);
 }
 
 static bool hash_copy(void *context, size_t index, struct error *err)
@@ -119,7 +119,7 @@ static void tidy_files(struct bundler *self)
             if (file->is_bundled || !is_portable(model->world, file, *entry))
                 editor_apply(&self->editor,
                              (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .text = *entry});
-        if (model->rules->bundling.strips && !file->is_alias)
+        if (model->settings->bundling.strips && !file->is_alias)
             plan_strip(self, file);
     }
 }
@@ -140,7 +140,7 @@ static void leave_out(struct bundler *self, const struct demand *demand)
     struct left_out row = {demand->name, demand->supply.kind, NULL};
     if (library)
         row.distribution =
-            library->promise ? library->promise->distribution : library->owner->metadata.name;
+            library->assumed ? library->assumed->distribution : library->owner->metadata.name;
     if (map_add(self->model->arena, &self->left_out, demand->name))
         LIST_PUSH(self->model->arena, &self->bundle->left_out, row);
 }
@@ -156,7 +156,7 @@ static void check_requirement(struct bundler *self, const struct demand *demand)
 {
     struct declaration line = declaration_for(self->model, demand->file, demand->supply.file);
     if (line.state == DECLARATION_HOLDS
-        || strings_match(&self->model->rules->excluded, demand->name))
+        || strings_match(&self->model->settings->excluded, demand->name))
         return;
     struct finding finding =
         about(demand, line.misfit ? FINDING_REQUIREMENT_MISFITS : FINDING_REQUIREMENT_LACKING);
@@ -211,14 +211,14 @@ bool bundle_plan(struct model *model, const struct disk *disk, const struct work
     if (!retag_choose_goal(model, &goal, err))
         return false;
     if (!goal.policy) {
-        if (!model->rules->bundling.allows_pure)
+        if (!model->settings->bundling.allows_pure)
             report(&self, NULL, (struct finding){.kind = FINDING_NOTHING_TO_TAG});
         return true;
     }
     view_apply(&model->view, (struct edit){.kind = EDIT_AIM_AT_TAG, .text = goal.policy->tag});
 
     struct build_machine *machine = ARENA_NEW(arena, struct build_machine);
-    build_machine_start(machine, disk, &model->rules->bundling, arena);
+    build_machine_start(machine, disk, &model->settings->bundling, arena);
     self.survey = survey_run(model, machine, goal.policy);
     if (!workers_run(workers, self.survey.copies.count, hash_copy, &self.survey, err))
         return false;

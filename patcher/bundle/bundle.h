@@ -5,7 +5,7 @@
 #define WHEELFIX_BUNDLE_BUNDLE_H
 
 #include "patcher/base/workers.h"
-#include "patcher/check/supply.h"
+#include "patcher/resolve/supply.h"
 
 /* A library that the wheel needs and does not get a copy of. */
 struct left_out {

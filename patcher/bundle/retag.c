@@ -10,7 +10,7 @@ static const struct policy *newest_of(const struct tag_goal *goal)
 bool retag_choose_goal(struct model *model, struct tag_goal *goal, struct error *err)
 {
     struct arena *arena = model->arena;
-    const char *tag = model->rules->bundling.tag;
+    const char *tag = model->settings->bundling.tag;
     *goal = (struct tag_goal){.table = policy_table_load(arena)};
     goal->candidates = tag_candidates(model, goal->table, arena);
     if (goal->candidates.count == 0)
@@ -53,7 +53,7 @@ static void report_obstacles(struct model *model, const struct tag_goal *goal,
         else
             finding.kind = FINDING_VERSION_PREVENTS_TAG;
         finding.best_tag = best ? best->tag : NULL;
-        rules_report(model->rules, findings, finding, model->arena);
+        settings_report(model->settings, findings, finding, model->arena);
     }
 }
 
@@ -68,7 +68,7 @@ void retag_plan(struct model *model, const struct tag_goal *goal, bool is_comple
                 struct findings *findings)
 {
     struct arena *arena = model->arena;
-    const struct bundling *options = &model->rules->bundling;
+    const struct bundling *options = &model->settings->bundling;
     const struct policy *newest = newest_of(goal);
     if (!tag_fits(model, goal->policy, newest)) {
         report_obstacles(model, goal, findings);

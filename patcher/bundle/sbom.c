@@ -62,8 +62,8 @@ static json_t *describe_copy(const struct copy *copy, const struct owned_file *o
 /* A later run that bundles more must not replace the account of an earlier one. */
 static const char *free_name(const struct world *world)
 {
-    for (unsigned attempt = 1;; attempt++) {
-        const char *number = attempt > 1 ? arena_printf(world->arena, "-%u", attempt) : "";
+    for (unsigned result = 1;; result++) {
+        const char *number = result > 1 ? arena_printf(world->arena, "-%u", result) : "";
         struct file member = {.listed_name =
                                   arena_printf(world->arena, "%s/sboms/wheelfix%s.cdx.json",
                                                world->wheel->wheel.dist_info, number)};

@@ -5,7 +5,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/check/dlopen_calls.h"
+#include "patcher/resolve/dlopen_calls.h"
 
 /* A file whose needs are to be met. */
 struct visit {
@@ -49,7 +49,7 @@ static void place_copy(const struct model *model, struct file *file, const char 
         if (wheel->members[(*other)->member].scheme == SCHEME_ROOT)
             sponsor = *other;
     bool has_root_sponsor = wheel->members[sponsor->member].scheme == SCHEME_ROOT;
-    const char *suffix = model->rules->bundling.folder_suffix;
+    const char *suffix = model->settings->bundling.folder_suffix;
     const char *rest = path_fold(arena, arena_printf(arena, "%s%s/%s", wheel->name.distribution,
                                                      suffix ? suffix : ".libs", name));
     file_set_place(file, path_join(arena, world->site, rest), arena);
@@ -161,7 +161,7 @@ static void meet_call(struct walk *self, const struct visit *visit, const struct
         struct demand demand = demand_of(self, visit, *name);
         demand.is_opened = true;
         if (visit->is_included && demand.supply.kind >= SUPPLY_WHEEL
-            && !strings_match(&self->model->rules->excluded, *name))
+            && !strings_match(&self->model->settings->excluded, *name))
             demand.supply = (struct supply){.kind = SUPPLY_INCLUDED};
         if (demand.supply.kind == SUPPLY_NONE && (!visit->file->is_bundled || call->optional))
             continue;

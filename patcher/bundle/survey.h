@@ -4,7 +4,7 @@
 #define WHEELFIX_BUNDLE_SURVEY_H
 
 #include "patcher/bundle/build_machine.h"
-#include "patcher/check/supply.h"
+#include "patcher/resolve/supply.h"
 
 /* A library of the build machine that goes into the wheel. */
 struct copy {

@@ -2,7 +2,7 @@
 #ifndef WHEELFIX_CHECK_PURELIB_H
 #define WHEELFIX_CHECK_PURELIB_H
 
-#include "patcher/check/model.h"
+#include "patcher/resolve/model.h"
 
 enum purelib_verdict {
     PURELIB_IS_RIGHT,

@@ -9,37 +9,16 @@
  * see severity_settle. docs/findings.md gives the same rules with examples. */
 #include "patcher/check/severity.h"
 
-#include <assert.h>
-
-#include "patcher/check/inspection.h"
-#include "patcher/check/traced.h"
+#include "patcher/resolve/traced.h"
 
 enum { FIRST_GLIBC_REFUSING_EXECUTABLE_STACKS = 41 };
-
-enum rule {
-    RULE_NOTE,
-    RULE_WARNING,
-    RULE_ERROR,
-
-    RULE_WARNING_IN_WHEEL, /* and a note once it is installed */
-    RULE_FAILURE,          /* a library does not load; see weigh_failure */
-    RULE_PROVIDED_FAILURE, /* the same, where the kind itself says that a provider has it */
-    RULE_REFUSAL,          /* the libraries are there, and the load still fails */
-    RULE_UNUSABLE_MODULE,
-    RULE_UNDECLARED,
-    RULE_FOREIGN_FILE,
-    RULE_EXECUTABLE_STACK,
-};
-
-#define KIND_RULE(name, code, rule) RULE_##rule,
-static const enum rule RULES[] = {FINDING_KINDS(KIND_RULE)};
 
 static enum severity error_if(bool condition)
 {
     return condition ? SEVERITY_ERROR : SEVERITY_WARNING;
 }
 
-static bool has_some_runtime(const struct inspection *at, const struct stack *stack)
+static bool has_some_runtime(const struct rule_context *at, const struct stack *stack)
 {
     struct model *model = at->model;
     LIST_EACH (item, &model->catalog->libraries) {
@@ -49,7 +28,7 @@ static bool has_some_runtime(const struct inspection *at, const struct stack *st
             continue;
         if (view_first(&model->view, BY_NAME, row->name)
             || (model->world->host
-                    ? inspection_search(at, row->name, NULL).found != NULL
+                    ? need_search(NEED(at), row->name, NULL).found != NULL
                     : at->file->owner
                           && requirements_declaration(&model->requirements, at->file->owner,
                                                       row->distribution)))
@@ -59,7 +38,7 @@ static bool has_some_runtime(const struct inspection *at, const struct stack *st
 }
 
 /* A name that is asked for after the import, or that its requester can do without. */
-static enum severity weigh_late_failure(const struct inspection *at, enum evidence evidence)
+static enum severity weigh_late_failure(const struct rule_context *at, enum evidence evidence)
 {
     const struct catalog *catalog = at->model->catalog;
     const struct dependency *dependency = at->dependency;
@@ -72,7 +51,7 @@ static enum severity weigh_late_failure(const struct inspection *at, enum eviden
         && has_some_runtime(at, catalog_stack_of(catalog, dependency->name)))
         return SEVERITY_ERROR;
     /* Otherwise the feature may never be wanted, unless the user has installed what it takes. */
-    return error_if(at->model->world->host && at->trial->kind != TRIAL_ALONE
+    return error_if(at->model->world->host && at->root->kind != ROOT_ALONE
                     && evidence == EVIDENCE_INSTALLED);
 }
 
@@ -85,19 +64,19 @@ static bool most_fail(const struct tally *tally)
 }
 
 /* A condition around an import is seldom about a library that every desktop has. */
-static bool import_needs_it(const struct inspection *at)
+static bool import_needs_it(const struct rule_context *at)
 {
-    enum necessity necessity = at->trial->necessity;
+    enum necessity necessity = at->root->necessity;
     return necessity == NECESSITY_CERTAIN
         || (necessity == NECESSITY_LIKELY && at->dependency
             && catalog_roles(at->model->catalog, at->dependency->name) & ROLE_MANYLINUX);
 }
 
 /* conda's `lib` has the library in a release that will not do, or has a link that leads nowhere. */
-static bool conda_should_have_it(const struct inspection *at)
+static bool conda_should_have_it(const struct rule_context *at)
 {
     const struct disk *disk = at->model->world->host->disk;
-    const char *prefix = at->trial->root->target->prefix;
+    const char *prefix = at->root->file->target->prefix;
     struct arena *arena = at->model->arena;
     return prefix && at->dependency
         && disk->inspect(disk, arena_printf(arena, "%s/conda-meta", prefix)) == DISK_FOLDER
@@ -105,11 +84,11 @@ static bool conda_should_have_it(const struct inspection *at)
                != DISK_NOTHING;
 }
 
-static enum severity weigh_failure(const struct inspection *at, enum evidence evidence)
+static enum severity weigh_failure(const struct rule_context *at, enum evidence evidence)
 {
     const struct dependency *dependency = at->dependency;
-    const struct trial *trial = at->trial;
-    const struct tally *tally = trials_tally(&at->check->trials, trial->root->owner);
+    const struct root *root = at->root;
+    const struct tally *tally = roots_tally(&at->check->roots, root->file->owner);
     bool is_installed = at->model->world->host != NULL;
 
     /* What was seen outranks what is guessed. */
@@ -123,13 +102,13 @@ static enum severity weigh_failure(const struct inspection *at, enum evidence ev
     if (dependency && (dependency_is_deferred(dependency) || dependency_is_optional(dependency)))
         return weigh_late_failure(at, evidence);
     /* No entry point reaches the file, or the library is loaded by its path first. */
-    if (trial->kind == TRIAL_ALONE || at->excuse == EXCUSE_BY_PATH)
+    if (root->kind == ROOT_ALONE || at->excuse == EXCUSE_BY_PATH)
         return SEVERITY_WARNING;
     /* The library was once there, or the user asked about this very file. */
-    if (evidence == EVIDENCE_WAS_THERE || trial->kind == TRIAL_NAMED)
+    if (evidence == EVIDENCE_WAS_THERE || root->kind == ROOT_NAMED)
         return SEVERITY_ERROR;
     /* A distribution of plain libraries is in use as long as one of them loads. */
-    if (trial->kind == TRIAL_STAND_IN)
+    if (root->kind == ROOT_TOP_LIBRARY)
         return error_if(!tally->has_loading_library && (evidence || is_installed));
     /* Someone has the library, or the distribution cannot be used on this host. */
     return error_if(
@@ -138,24 +117,24 @@ static enum severity weigh_failure(const struct inspection *at, enum evidence ev
 }
 
 /* Even where Python catches the failure, the package has silently lost its native code. */
-static enum severity weigh_refusal(const struct inspection *at, enum evidence evidence)
+static enum severity weigh_refusal(const struct rule_context *at, enum evidence evidence)
 {
-    const struct trial *trial = at->trial;
-    if (trial->attempt->hopeful_misses_name)
+    const struct root *root = at->root;
+    if (root->result->misses_name_after_repair)
         return weigh_failure(at, EVIDENCE_NONE);
-    if (!trial_is_pythons(trial) || traced_success(at->model, at->file))
+    if (!root_is_pythons(root) || traced_success(at->model, at->file))
         return weigh_failure(at, evidence);
     /* The package makes some library global, and nothing tells which. */
-    bool may_be_served = !evidence && trial->attempt->unbound.count && trial->context
-                      && id_map_get(&trial->context->sequence->untraceable, ID(trial->root->owner));
+    bool may_be_served = !evidence && root->result->unbound.count && root->context
+                      && id_map_get(&root->context->sequence->untraceable, ID(root->file->owner));
     return error_if(!may_be_served);
 }
 
 /* Some distributions carry builds for several systems, or can do without their modules. */
-static enum severity weigh_unusable_module(const struct inspection *at,
+static enum severity weigh_unusable_module(const struct rule_context *at,
                                            const struct finding *finding)
 {
-    const struct tally *tally = trials_tally(&at->check->trials, at->file->owner);
+    const struct tally *tally = roots_tally(&at->check->roots, at->file->owner);
     if (finding->has_fallback)
         return SEVERITY_WARNING;
     if (at->necessity >= NECESSITY_LIKELY || finding->evidence == EVIDENCE_WAS_THERE
@@ -168,7 +147,7 @@ static enum severity weigh_unusable_module(const struct inspection *at,
     return SEVERITY_ERROR;
 }
 
-static enum severity weigh_undeclared(const struct inspection *at)
+static enum severity weigh_undeclared(const struct rule_context *at)
 {
     bool is_expected =
         dependency_is_optional(at->dependency) || (at->model->world->host && at->file->is_alias);
@@ -176,10 +155,10 @@ static enum severity weigh_undeclared(const struct inspection *at)
 }
 
 /* Some distributions carry builds for several machines, and pick one at run time. */
-static enum severity weigh_foreign_file(const struct inspection *at)
+static enum severity weigh_foreign_file(const struct rule_context *at)
 {
     const struct file *file = at->file;
-    const struct tally *tally = trials_tally(&at->check->trials, file->owner);
+    const struct tally *tally = roots_tally(&at->check->roots, file->owner);
     if (file->is_named)
         return SEVERITY_ERROR;
     if (file->is_module ? tally->has_native_module : tally->has_native_file)
@@ -187,17 +166,11 @@ static enum severity weigh_foreign_file(const struct inspection *at)
     return error_if(file->is_module);
 }
 
-static enum severity weigh_executable_stack(const struct inspection *at)
+static enum severity weigh_executable_stack(const struct rule_context *at)
 {
     const struct host *host = at->model->world->host;
     return error_if(host && host->glibc_minor >= FIRST_GLIBC_REFUSING_EXECUTABLE_STACKS
-                    && trials_module_reaches(&at->check->trials, at->file));
-}
-
-enum severity severity_of_kind(enum finding_kind kind)
-{
-    assert(RULES[kind] <= RULE_ERROR);
-    return RULES[kind] == RULE_NOTE ? SEVERITY_NOTE : error_if(RULES[kind] == RULE_ERROR);
+                    && roots_module_reaches(&at->check->roots, at->file));
 }
 
 static bool is_installed_provider(const struct finding *finding)
@@ -205,9 +178,9 @@ static bool is_installed_provider(const struct finding *finding)
     return finding->others.count && finding->others.items[0]->disk_path;
 }
 
-static enum severity weigh(const struct inspection *at, const struct finding *finding)
+static enum severity weigh(const struct rule_context *at, const struct finding *finding)
 {
-    switch (RULES[finding->kind]) {
+    switch (finding_kind_rule(finding->kind)) {
     case RULE_WARNING_IN_WHEEL:
         return at->model->world->wheel ? SEVERITY_WARNING : SEVERITY_NOTE;
     case RULE_FAILURE:
@@ -230,13 +203,13 @@ static enum severity weigh(const struct inspection *at, const struct finding *fi
     }
 }
 
-void severity_settle(const struct inspection *at, struct finding *finding)
+void severity_settle(const struct rule_context *at, struct finding *finding)
 {
     const struct world *world = at->model->world;
     finding->severity = weigh(at, finding);
     /* One working build is enough. */
-    finding->is_other_build = finding->severity != SEVERITY_NOTE && at->trial
-                           && at->trial->has_working_build
+    finding->is_other_build = finding->severity != SEVERITY_NOTE && at->root
+                           && at->root->has_working_build
                            && (!at->dependency || dependency_failed(at->dependency));
     if (finding->is_other_build)
         finding->severity = SEVERITY_NOTE;
@@ -244,9 +217,9 @@ void severity_settle(const struct inspection *at, struct finding *finding)
     if (world->wheel && !world_judges(world, at->file))
         finding->severity = MIN_OF(finding->severity, SEVERITY_WARNING);
     /* Nothing in the environment uses such a file, and a plain repair may not touch it. */
-    finding->is_unused = finding->severity != SEVERITY_NOTE && at->trial
-                      && at->trial->kind == TRIAL_ALONE && !at->model->rules->force
-                      && !world_has_in_site(world, at->trial->root);
+    finding->is_unused = finding->severity != SEVERITY_NOTE && at->root
+                      && at->root->kind == ROOT_ALONE && !at->model->settings->force
+                      && !world_has_in_site(world, at->root->file);
     if (finding->is_unused)
         finding->severity = SEVERITY_NOTE;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "patcher/base/text.h"
-#include "patcher/check/supply.h"
+#include "patcher/resolve/supply.h"
 
 #define GLIBC_LIBRARY "libc.so.6"
 
@@ -159,12 +159,12 @@ static void fit_libraries(struct fitting *self, const struct file *file)
 {
     LIST_EACH (name, &view_facts(&self->model->view, file)->needed)
         if (!policy_guarantees(self->policy, *name) && is_from_host(self, file, *name)
-            && !strings_match(&self->model->rules->excluded, *name))
+            && !strings_match(&self->model->settings->excluded, *name))
             object_to(self, file,
                       (struct finding){.kind = FINDING_LIBRARY_BEYOND_TAG,
                                        .library = *name,
                                        .relation = RELATION_NEEDS});
-    if (file->facts.isa_level > 1 && !self->model->rules->bundling.ignores_isa)
+    if (file->facts.isa_level > 1 && !self->model->settings->bundling.ignores_isa)
         object_to(
             self, file,
             (struct finding){.kind = FINDING_LEVEL_BEYOND_TAG, .wanted = file->facts.isa_level});

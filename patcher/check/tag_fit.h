@@ -3,7 +3,7 @@
 #define WHEELFIX_CHECK_TAG_FIT_H
 
 #include "patcher/catalog/policy.h"
-#include "patcher/check/model.h"
+#include "patcher/resolve/model.h"
 
 /* The policies for the wheel's machine and C library, oldest first. Where its tags say neither, its
  * files do. Empty if it has no ELF file for such a machine. */
@@ -15,7 +15,7 @@ bool tag_names_c_library(const struct model *model);
 
 /* What the files ask of the host beyond `policy`: findings of the kinds that end in BEYOND_TAG. A
  * library counts only if `newest`, a later policy, guarantees it. Any other is not the host's to
- * supply under any tag, and the trials report it. */
+ * supply under any tag, and the roots report it. */
 struct findings tag_obstacles(struct model *model, const struct policy *policy,
                               const struct policy *newest);
 

@@ -161,24 +161,24 @@ static bool is_number(const char *text, const char **rest)
     return *rest > text && *rest - text < 6;
 }
 
-static bool take_python_version(struct rules *rules, const char *value, struct arena *arena,
+static bool take_python_version(struct settings *settings, const char *value, struct arena *arena,
                                 struct error *err)
 {
     const char *rest = text_after(value, "3.");
     if (!rest || !is_number(rest, &rest) || (*rest && !text_equal(rest, "t")))
         return error_set(err, "expected a version such as 3.11 or 3.13t");
-    strings_add_once(arena, &rules->python_folders, arena_printf(arena, "python%s", value));
+    strings_add_once(arena, &settings->python_folders, arena_printf(arena, "python%s", value));
     return true;
 }
 
-static bool take_ignore(struct rules *rules, const char *value, struct arena *arena,
+static bool take_ignore(struct settings *settings, const char *value, struct arena *arena,
                         struct error *err)
 {
     const char *colon = strchrnul(value, ':');
     struct guess guess = {.typed = arena_substring(arena, value, (size_t)(colon - value))};
     for (enum finding_code code = 0; code < CODE_COUNT; code++) {
         if (text_equal(guess.typed, finding_code_word(code))) {
-            LIST_PUSH(arena, &rules->ignored,
+            LIST_PUSH(arena, &settings->ignored,
                       (struct ignored_code){code, *colon ? colon + 1 : NULL});
             return true;
         }
@@ -215,7 +215,7 @@ static bool take_choice(struct options *options, int id, const char *value, stru
     if (at == ARRAY_COUNT(tags))
         return error_set(err, "expected %s, %s or %s", words[0], words[1], words[2]);
     if (id == OPTION_PATH_TAG)
-        options->request.rules.path_tag = (enum path_tag)at;
+        options->request.settings.path_tag = (enum path_tag)at;
     else
         options->colour = (enum colour_choice)at;
     return true;
@@ -241,7 +241,7 @@ static bool take_tag(struct bundling *bundling, const char *value, struct error 
 static bool take_value(struct options *options, const struct option_spec *spec, const char *value,
                        struct arena *arena, struct error *err)
 {
-    struct rules *rules = &options->request.rules;
+    struct settings *settings = &options->request.settings;
     const char *rest;
     switch (spec->id) {
     case 'w':
@@ -262,29 +262,29 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
         options->request.python = value;
         return true;
     case OPTION_PYTHON_VERSION:
-        return take_python_version(rules, value, arena, err);
+        return take_python_version(settings, value, arena, err);
     case OPTION_EXCLUDE:
-        LIST_PUSH(arena, &rules->excluded, value);
+        LIST_PUSH(arena, &settings->excluded, value);
         return true;
     case OPTION_IGNORE:
-        return take_ignore(rules, value, arena, err);
+        return take_ignore(settings, value, arena, err);
     case OPTION_ALIAS:
-        return take_assignment(&rules->aliases, spec, value, arena, err);
+        return take_assignment(&settings->aliases, spec, value, arena, err);
     case OPTION_ADD_PATH:
-        return take_assignment(&rules->added_paths, spec, value, arena, err);
+        return take_assignment(&settings->added_paths, spec, value, arena, err);
     case OPTION_DROP_PATH:
-        LIST_PUSH(arena, &rules->dropped_paths, value);
+        LIST_PUSH(arena, &settings->dropped_paths, value);
         return true;
     case OPTION_PLAT:
-        return take_tag(&rules->bundling, value, err);
+        return take_tag(&settings->bundling, value, err);
     case OPTION_INCLUDE:
-        LIST_PUSH(arena, &rules->bundling.included, value);
+        LIST_PUSH(arena, &settings->bundling.included, value);
         return true;
     case OPTION_LDPATHS:
-        rules->bundling.default_path = value;
+        settings->bundling.default_path = value;
         return true;
     case 'L':
-        rules->bundling.folder_suffix = value;
+        settings->bundling.folder_suffix = value;
         return (!strstr(value, "..") && !strpbrk(value, ":$\\") && !strstr(value, ".dist-info")
                 && !text_starts(value, ".data"))
             || error_set(err, "expected the end of a folder's name, such as .libs");
@@ -307,11 +307,11 @@ static void take_switch(struct options *options, int id)
     options->request.tree |= id == OPTION_TREE;
     options->request.strict |= id == OPTION_STRICT;
     options->json |= id == OPTION_JSON;
-    options->request.rules.force |= id == OPTION_FORCE;
-    options->request.rules.keep_purelib |= id == OPTION_KEEP_PURELIB;
-    options->request.rules.clear_execstack |= id == OPTION_CLEAR_EXECSTACK;
-    options->request.rules.add_requirements |= id == OPTION_ADD_REQUIREMENTS;
-    struct bundling *bundling = &options->request.rules.bundling;
+    options->request.settings.force |= id == OPTION_FORCE;
+    options->request.settings.keep_purelib |= id == OPTION_KEEP_PURELIB;
+    options->request.settings.clear_execstack |= id == OPTION_CLEAR_EXECSTACK;
+    options->request.settings.add_requirements |= id == OPTION_ADD_REQUIREMENTS;
+    struct bundling *bundling = &options->request.settings.bundling;
     bundling->is_on |= id == OPTION_BUNDLE;
     bundling->only_tag |= id == OPTION_ONLY_PLAT;
     bundling->keeps_tags |= id == OPTION_NO_UPDATE_TAGS;
@@ -447,7 +447,7 @@ static const char *variable(const char *name)
 static bool finish_bundling(struct request *request, const bool *given, struct arena *arena,
                             struct error *err)
 {
-    struct bundling *bundling = &request->rules.bundling;
+    struct bundling *bundling = &request->settings.bundling;
     for (size_t i = 0; !bundling->is_on && i < ARRAY_COUNT(OPTIONS); i++) {
         int id = OPTIONS[i].id;
         if (given[i]

@@ -19,11 +19,11 @@ struct dlopen_calls {
 struct ldso_hooks {
     const struct dlopen_calls *(*dlopen_calls)(void *context, const struct file *file);
     /* A library that is taken on trust to be in a folder that lacks it, or NULL. */
-    const struct file *(*promised_in)(void *context, const struct file *requester,
-                                      const char *folder, const char *name);
+    const struct file *(*assumed_in)(void *context, const struct file *requester,
+                                     const char *folder, const char *name);
     /* Without a host: the library that any system is trusted to have, or NULL. */
-    const struct file *(*promised_by_platform)(void *context, const struct file *requester,
-                                               const char *name);
+    const struct file *(*assumed_by_platform)(void *context, const struct file *requester,
+                                              const char *name);
 };
 
 /* Set the first five, and zero the rest. */

@@ -131,8 +131,8 @@ static bool try_resolved_folder(struct search *search, const char *folder)
     if (search->list_is_cut)
         return query->musl && take(search, file);
     return take(search, file ? file
-                             : ldso->hooks->promised_in(ldso->context, query->requester->file,
-                                                        folder, query->name));
+                             : ldso->hooks->assumed_in(ldso->context, query->requester->file,
+                                                       folder, query->name));
 }
 
 static bool try_folder(struct search *search, const char *folder)
@@ -265,8 +265,8 @@ static bool try_system(struct search *search)
     if (no_defaults)
         return false;
     if (!search->ldso->host)
-        return take(search, search->ldso->hooks->promised_by_platform(search->ldso->context,
-                                                                      requester, query->name));
+        return take(search, search->ldso->hooks->assumed_by_platform(search->ldso->context,
+                                                                     requester, query->name));
     LIST_EACH (folder, default_folders(search))
         if (**folder && try_folder(search, *folder))
             return true;

@@ -3,8 +3,8 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
-#include "patcher/check/entries.h"
-#include "patcher/check/stack_major.h"
+#include "patcher/resolve/entries.h"
+#include "patcher/resolve/stack_major.h"
 
 /* A folder that a distribution's alias can go in. */
 struct place {
@@ -47,7 +47,7 @@ static struct strings versions_for(struct editor *editor, const char *name,
                                    const struct provider *provider)
 {
     const struct file *real = provider->files.count ? provider->files.items[0] : NULL;
-    return real && !real->promise ? real->facts.version_definitions
+    return real && !real->assumed ? real->facts.version_definitions
                                   : versions_asked_of(editor, name);
 }
 

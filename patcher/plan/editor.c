@@ -1,8 +1,8 @@
 #include "patcher/plan/editor.h"
 
 #include "patcher/base/text.h"
-#include "patcher/check/dlopen_calls.h"
-#include "patcher/check/entries.h"
+#include "patcher/resolve/dlopen_calls.h"
+#include "patcher/resolve/entries.h"
 
 void editor_apply(struct editor *editor, struct edit edit)
 {
@@ -111,7 +111,7 @@ static void choose_tag(struct editor *editor, const struct file *file)
     /* A file that had a tag has lost it only if --drop-path emptied its path. */
     if (view_has_firm_tag(view, file) || (own && now))
         return;
-    enum path_tag tag = editor->model->rules->path_tag;
+    enum path_tag tag = editor->model->settings->path_tag;
     if (!tag)
         tag = own ? own : tag_for_untagged(editor, file);
     if (tag != now)

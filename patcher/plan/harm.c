@@ -74,14 +74,14 @@ static bool is_discounted(const struct proof *self, const char *name, const stru
             && catalog_knows_library(self->before->model->catalog, name));
 }
 
-static bool compare(const struct proof *self, const struct trial *trial, const struct load *after,
+static bool compare(const struct proof *self, const struct root *root, const struct load *after,
                     struct harm *harm)
 {
     size_t cursor = 0;
-    LIST_EACH (old, &trial->load.dependencies) {
+    LIST_EACH (old, &root->load.dependencies) {
         /* Without its auxiliary library a filter answers by itself. One that turns up would take
          * its place, and may not even load. */
-        bool answers_itself = old->kind == DEPENDENCY_AUXILIARY && !old->loaded && !trial->fails;
+        bool answers_itself = old->kind == DEPENDENCY_AUXILIARY && !old->loaded && !root->fails;
         const struct loaded *answer = answers_itself ? old->requester : old->loaded;
         const struct dependency *now = answer ? find_again(after, old, &cursor) : NULL;
         if (!now || view_removes(self->view, answer->file) || (answers_itself && !now->loaded))
@@ -92,7 +92,7 @@ static bool compare(const struct proof *self, const struct trial *trial, const s
             continue;
         /* Where the root could not load, a name may now be brought in first by a library that could
          * not be reached then. Only a file's own new path is held against it. */
-        if (is && trial->fails && now->answer.via == VIA_LOADED)
+        if (is && root->fails && now->answer.via == VIA_LOADED)
             continue;
         *harm =
             (struct harm){old->requester->file, old->name, was, is, find_culprit(self, after, now)};
@@ -116,20 +116,20 @@ struct harms harms_find(const struct check *before)
 {
     struct model *model = before->model;
     struct proof self = {.before = before, .view = &model->view};
-    LIST_EACH (remedy, &before->remedies)
-        if (remedy->wrong_copy)
+    LIST_EACH (repair, &before->repairs)
+        if (repair->wrong_copy)
             id_map_add(&self.scratch, &self.wrong_copies,
-                       copy_id(remedy->wrong_copy, remedy->name));
+                       copy_id(repair->wrong_copy, repair->name));
 
     struct harms harms = {0};
     struct launcher launcher = {.model = model, .arena = &self.scratch};
-    LIST_EACH (trial, &before->trials) {
+    LIST_EACH (root, &before->roots) {
         struct load after;
         struct harm harm;
-        if (view_removes(self.view, (*trial)->root))
+        if (view_removes(self.view, (*root)->file))
             continue;
-        launcher_load(&launcher, (*trial)->root, &after);
-        if (compare(&self, *trial, &after, &harm)
+        launcher_load(&launcher, (*root)->file, &after);
+        if (compare(&self, *root, &after, &harm)
             && (is_independent(&self, &after) || harms.count == 0))
             LIST_PUSH(model->arena, &harms, harm);
     }

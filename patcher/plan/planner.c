@@ -1,5 +1,5 @@
-/* Planning goes in rounds. A round carries out the remedies of the latest check, and checks again:
- * a cure can bring new libraries within reach, with troubles of their own. When the rounds end, the
+/* Planning goes in rounds. A round carries out the repairs of the latest check, and checks again:
+ * a fix can bring new libraries within reach, with troubles of their own. When the rounds end, the
  * result is held against the baseline. If an edit did harm, the plan is cut back to the baseline
  * and made again without touching that file. Such an edit may have been harmful only while the
  * others were missing, so once those are made they become the baseline, and it gets another try. */
@@ -51,14 +51,14 @@ static void check_again(struct planner *self)
             findings_add(&self->met, *finding, self->model->arena);
 }
 
-static bool apply_remedies(struct planner *self, bool from_entry_point)
+static bool apply_repairs(struct planner *self, bool from_entry_point)
 {
     const struct check *check = current(self);
     size_t count = edit_count(self);
-    LIST_EACH (remedy, &check->remedies)
-        if (remedy->from_entry_point == from_entry_point
-            && !id_map_get(&self->frozen, ID(file_behind_link(remedy->file))))
-            editor_apply_remedy(&self->editor, remedy);
+    LIST_EACH (repair, &check->repairs)
+        if (repair->from_entry_point == from_entry_point
+            && !id_map_get(&self->frozen, ID(file_behind_link(repair->file))))
+            editor_apply_repair(&self->editor, repair);
     editor_choose_tags(&self->editor);
     return edit_count(self) > count;
 }
@@ -68,7 +68,7 @@ static bool apply_remedies(struct planner *self, bool from_entry_point)
  */
 static void run_rounds(struct planner *self)
 {
-    while (apply_remedies(self, true) || apply_remedies(self, false))
+    while (apply_repairs(self, true) || apply_repairs(self, false))
         check_again(self);
     size_t count = edit_count(self);
     if (self->model->world->site)
@@ -88,7 +88,7 @@ static void freeze(struct planner *self, const struct harm *harm)
     if (harm->after)
         LIST_PUSH(model->arena, &finding.others, harm->after);
     finding_add_file(&finding, harm->culprit, model->arena);
-    rules_report(model->rules, &self->refusals, finding, model->arena);
+    settings_report(model->settings, &self->refusals, finding, model->arena);
 }
 
 static bool run_rounds_without_harm(struct planner *self, struct error *err)
@@ -121,7 +121,7 @@ static void take_as_baseline(struct planner *self)
     self->baseline_edits = edit_count(self);
 }
 
-static bool repair(struct planner *self, struct error *err)
+static bool plan_repairs(struct planner *self, struct error *err)
 {
     do {
         if (is_past_baseline(self))
@@ -135,14 +135,14 @@ static bool repair(struct planner *self, struct error *err)
 static void comment(struct planner *self, enum finding_kind kind, const char *name)
 {
     struct model *model = self->model;
-    rules_report(model->rules, &self->comments,
-                 (struct finding){.kind = kind, .target = model->world->wheel, .name = name},
-                 model->arena);
+    settings_report(model->settings, &self->comments,
+                    (struct finding){.kind = kind, .target = model->world->wheel, .name = name},
+                    model->arena);
 }
 
 static void move_to_platlib(struct planner *self)
 {
-    if (self->model->rules->keep_purelib || purelib_judge(self->model) != PURELIB_SHOULD_MOVE)
+    if (self->model->settings->keep_purelib || purelib_judge(self->model) != PURELIB_SHOULD_MOVE)
         return;
     editor_apply(&self->editor, (struct edit){.kind = EDIT_MAKE_PLATLIB});
     const char *shared = purelib_shared_package(self->model);
@@ -201,7 +201,7 @@ bool planner_run(const struct check *before, struct findings *findings, struct e
     if (self.model->world->wheel)
         move_to_platlib(&self);
     requests_apply(&self.editor, &self.comments);
-    bool ok = repair(&self, err);
+    bool ok = plan_repairs(&self, err);
     if (ok) {
         comment_on_twins(&self);
         collect_findings(&self, before, findings);

@@ -4,7 +4,7 @@
 
 #include "patcher/check/check.h"
 
-/* Extends the plan of the model's view until no finding has a remedy left, and proves that it
+/* Extends the plan of the model's view until no finding has a repair left, and proves that it
  * does no harm. An edit that would do harm is left out and reported. `findings` gets what was
  * wrong, marked as fixed, and what still is; it is filled in the model's arena. Fails if harm
  * cannot be avoided, or a limit is passed. */

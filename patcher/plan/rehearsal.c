@@ -9,7 +9,7 @@ enum { MOST_ROUNDS = 4 };
 
 static void withdraw(struct finding *finding)
 {
-    finding->cure.kind = CURE_NONE_SAFE;
+    finding->fix.kind = FIX_NONE_SAFE;
     finding->repairable = false;
 }
 
@@ -31,7 +31,7 @@ static void withdraw_refused(struct findings *findings, const struct findings *l
                 id_map_add(arena, &refused, ID(subject->file));
     LIST_EACH (item, findings) {
         struct finding *finding = *item;
-        if (refused.count && finding->cure.kind == CURE_REPAIR && !finding->fixed
+        if (refused.count && finding->fix.kind == FIX_REPAIR && !finding->fixed
             && count_subjects_in(finding, &refused) == finding->subjects.count
             && findings_find(left, finding))
             withdraw(finding);
@@ -40,7 +40,7 @@ static void withdraw_refused(struct findings *findings, const struct findings *l
 
 static bool is_offer(const struct finding *finding)
 {
-    return finding->cure.kind == CURE_ADD_PATH && !finding->fixed;
+    return finding->fix.kind == FIX_ADD_PATH && !finding->fixed;
 }
 
 static struct harms try_offers(const struct check *before, const struct findings *findings)
@@ -50,7 +50,7 @@ static struct harms try_offers(const struct check *before, const struct findings
     LIST_EACH (finding, findings)
         for (size_t i = 0; is_offer(*finding) && i < (*finding)->subjects.count; i++)
             if (model_may_change(editor.model, (*finding)->subjects.items[i].file))
-                editor_lead(&editor, (*finding)->subjects.items[i].file, (*finding)->cure.library);
+                editor_lead(&editor, (*finding)->subjects.items[i].file, (*finding)->fix.library);
     editor_choose_tags(&editor);
     if (editor.model->view.plan.count == edit_count)
         return (struct harms){0};
@@ -81,7 +81,7 @@ void rehearse_check(struct check *check)
     size_t edit_count = view->plan.count;
     struct findings left = {0};
     struct error ignored;
-    if (check->remedies.count && !planner_run(check, &left, &ignored)) {
+    if (check->repairs.count && !planner_run(check, &left, &ignored)) {
         view_truncate(view, edit_count);
         LIST_EACH (finding, &check->findings)
             if ((*finding)->repairable)
@@ -97,9 +97,9 @@ void rehearse_after_plan(const struct check *before, struct findings *left)
     const struct id_map *uneditable = &before->model->refusals;
     LIST_EACH (item, left) {
         struct finding *finding = *item;
-        if (finding->cure.kind == CURE_REPAIR && !finding->fixed && uneditable->count
+        if (finding->fix.kind == FIX_REPAIR && !finding->fixed && uneditable->count
             && count_subjects_in(finding, uneditable) == finding->subjects.count) {
-            finding->cure.kind = CURE_NONE_POSSIBLE;
+            finding->fix.kind = FIX_NONE_POSSIBLE;
             finding->repairable = false;
         }
     }

@@ -1,5 +1,5 @@
 /* Trying on the model the wheelfix commands that a report would print. A finding whose command
- * would be refused, or would do harm, gets CURE_NONE_SAFE. The view is left as it was. */
+ * would be refused, or would do harm, gets FIX_NONE_SAFE. The view is left as it was. */
 #ifndef WHEELFIX_PLAN_REHEARSAL_H
 #define WHEELFIX_PLAN_REHEARSAL_H
 

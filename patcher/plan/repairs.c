@@ -2,19 +2,19 @@
 
 #include "patcher/plan/aliases.h"
 
-void editor_apply_remedy(struct editor *editor, const struct remedy *remedy)
+void editor_apply_repair(struct editor *editor, const struct repair *repair)
 {
-    if (remedy->kind == REMEDY_RENEW_ALIAS)
-        alias_renew(editor, remedy->file, &remedy->provider);
-    else if (remedy->provider.kind == PROVIDER_ALIAS)
-        editor_lead(editor, remedy->file,
-                    alias_add_for(editor, remedy->file, remedy->name, &remedy->provider));
+    if (repair->kind == REPAIR_RENEW_ALIAS)
+        alias_renew(editor, repair->file, &repair->provider);
+    else if (repair->provider.kind == PROVIDER_ALIAS)
+        editor_lead(editor, repair->file,
+                    alias_add_for(editor, repair->file, repair->name, &repair->provider));
     else
-        LIST_EACH (library, &remedy->provider.files)
-            editor_lead(editor, remedy->file, *library);
+        LIST_EACH (library, &repair->provider.files)
+            editor_lead(editor, repair->file, *library);
 
-    const struct file *file = file_behind_link(remedy->file);
-    if (remedy->needs_rpath && editor->model->rules->path_tag != PATH_TAG_RUNPATH
+    const struct file *file = file_behind_link(repair->file);
+    if (repair->needs_rpath && editor->model->settings->path_tag != PATH_TAG_RUNPATH
         && !view_has_firm_tag(&editor->model->view, file))
         editor_apply(editor, (struct edit){.kind = EDIT_SET_TAG,
                                            .file = file,

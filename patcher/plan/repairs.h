@@ -4,6 +4,6 @@
 
 #include "patcher/plan/editor.h"
 
-void editor_apply_remedy(struct editor *editor, const struct remedy *remedy);
+void editor_apply_repair(struct editor *editor, const struct repair *repair);
 
 #endif

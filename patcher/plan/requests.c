@@ -2,10 +2,10 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/check/dlopen_calls.h"
-#include "patcher/check/entries.h"
 #include "patcher/plan/aliases.h"
 #include "patcher/plan/repairs.h"
+#include "patcher/resolve/dlopen_calls.h"
+#include "patcher/resolve/entries.h"
 
 struct requests {
     struct editor *editor;
@@ -26,22 +26,22 @@ static void report_unused(struct requests *self, enum finding_kind kind,
         if (world->operations->judges(world, world->targets->items[i]))
             finding.target = world->targets->items[i];
     if (finding.target)
-        rules_report(self->model->rules, self->findings, finding, self->model->arena);
+        settings_report(self->model->settings, self->findings, finding, self->model->arena);
 }
 
 static void drop_and_convert(struct requests *self, const struct file *file)
 {
-    const struct rules *rules = self->model->rules;
+    const struct settings *settings = self->model->settings;
     const struct view *view = &self->model->view;
     LIST_EACH (entry, &file->search_path.entries)
-        if (strings_match(&rules->dropped_paths, *entry))
+        if (strings_match(&settings->dropped_paths, *entry))
             editor_apply(self->editor,
                          (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .text = *entry});
     enum path_tag tag = view_search_path(view, file)->tag;
-    if (rules->path_tag && tag && tag != rules->path_tag)
+    if (settings->path_tag && tag && tag != settings->path_tag)
         editor_apply(self->editor,
-                     (struct edit){.kind = EDIT_SET_TAG, .file = file, .tag = rules->path_tag});
-    if (rules->clear_execstack && view_wants_executable_stack(view, file))
+                     (struct edit){.kind = EDIT_SET_TAG, .file = file, .tag = settings->path_tag});
+    if (settings->clear_execstack && view_wants_executable_stack(view, file))
         editor_apply(self->editor, (struct edit){.kind = EDIT_CLEAR_STACK, .file = file});
 }
 
@@ -56,15 +56,15 @@ static bool has_entry_like(const struct files *files, const char *pattern)
 
 static void report_idle_options(struct requests *self)
 {
-    const struct rules *rules = self->model->rules;
-    LIST_EACH (pattern, &rules->dropped_paths)
+    const struct settings *settings = self->model->settings;
+    LIST_EACH (pattern, &settings->dropped_paths)
         if (!has_entry_like(&self->files, *pattern))
             report_unused(self, FINDING_OPTION_MATCHES_NO_ENTRY,
                           &(struct assignment){*pattern, NULL});
     bool has_stack = false;
     LIST_EACH (file, &self->files)
         has_stack |= view_wants_executable_stack(&self->model->view, *file);
-    if (rules->clear_execstack && !has_stack)
+    if (settings->clear_execstack && !has_stack)
         report_unused(self, FINDING_OPTION_MATCHES_NO_STACK, &(struct assignment){0});
 }
 
@@ -165,9 +165,9 @@ static void add_alias(struct requests *self, const struct assignment *request)
         if (!wants(self->model, *file, name))
             continue;
         is_wanted = true;
-        editor_apply_remedy(
+        editor_apply_repair(
             self->editor,
-            &(struct remedy){.file = *file,
+            &(struct repair){.file = *file,
                              .name = name,
                              .provider = provider_for(self->model, *file, request->right)});
     }
@@ -193,9 +193,9 @@ void requests_apply(struct editor *editor, struct findings *findings)
     report_idle_options(&self);
     LIST_EACH (file, &self.files)
         drop_and_convert(&self, *file);
-    LIST_EACH (request, &model->rules->added_paths)
+    LIST_EACH (request, &model->settings->added_paths)
         add_path(&self, request);
-    LIST_EACH (request, &model->rules->aliases)
+    LIST_EACH (request, &model->settings->aliases)
         add_alias(&self, request);
     editor_choose_tags(editor);
 }

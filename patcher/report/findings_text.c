@@ -184,10 +184,10 @@ static size_t lines_to_reserve(const struct groups *groups, size_t from)
 static bool replaces_what_fails(const struct group *group)
 {
     const struct finding *finding = group->first->finding;
-    enum cure_kind kind = finding->cure.kind;
+    enum fix_kind kind = finding->fix.kind;
     return finding->severity == SEVERITY_ERROR
-        && (kind == CURE_REINSTALL || kind == CURE_REINSTALL_BUILD || kind == CURE_CHANGE_RELEASE
-            || kind == CURE_MATCH_RELEASE || finding->kind == FINDING_FRAMEWORK_WITHOUT_STACK);
+        && (kind == FIX_REINSTALL || kind == FIX_REINSTALL_BUILD || kind == FIX_CHANGE_RELEASE
+            || kind == FIX_MATCH_RELEASE || finding->kind == FINDING_FRAMEWORK_WITHOUT_STACK);
 }
 
 /* Other errors often follow from a wrong release, and replacing it would take back a repair. */

@@ -2,7 +2,7 @@
 #ifndef WHEELFIX_REPORT_FINDINGS_TEXT_H
 #define WHEELFIX_REPORT_FINDINGS_TEXT_H
 
-#include "patcher/check/finding.h"
+#include "patcher/finding/finding.h"
 #include "patcher/report/printer.h"
 
 /* Prints the sorted findings that are not fixed. What fails the run is always told in full. The

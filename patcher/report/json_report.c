@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "patcher/report/escape.h"
+#include "patcher/base/escape.h"
 #include "patcher/report/message.h"
 
 enum { SCHEMA = 1 };

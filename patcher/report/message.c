@@ -1,6 +1,6 @@
 #include "patcher/report/message.h"
 
-#include "patcher/report/advice.h"
+#include "patcher/advice/advice.h"
 
 struct messages messages_of(const struct findings *findings, const struct strings *arguments,
                             struct arena *arena)

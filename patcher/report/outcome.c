@@ -156,13 +156,13 @@ static void add_branches(struct outcome *outcome, const struct world *world,
 void outcome_take_tree(struct outcome *outcome, const struct check *check)
 {
     const struct world *world = check->model->world;
-    LIST_EACH (trial, &check->trials) {
-        const struct file *root = (*trial)->root;
-        if (root->target != outcome->target && !target_covers(outcome->target, root))
+    LIST_EACH (root, &check->roots) {
+        const struct file *file = (*root)->file;
+        if (file->target != outcome->target && !target_covers(outcome->target, file))
             continue;
         LIST_PUSH(world->arena, &outcome->tree,
-                  (struct branch){.name = shown_name(outcome, world, root)});
-        add_branches(outcome, world, &(*trial)->load, (*trial)->load.root, 1);
+                  (struct branch){.name = shown_name(outcome, world, file)});
+        add_branches(outcome, world, &(*root)->load, (*root)->load.root, 1);
     }
 }
 
@@ -175,7 +175,7 @@ static void add_undone(struct outcome *outcome, const struct strings *paths, enu
 }
 
 void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
-                       const struct rules *rules, struct arena *arena)
+                       const struct settings *settings, struct arena *arena)
 {
     add_undone(outcome, &undo->restored_paths, CHANGE_SEARCH_PATH, "restored", arena);
     add_undone(outcome, &undo->restored_stacks, CHANGE_EXECSTACK, "restored", arena);
@@ -187,7 +187,7 @@ void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
         LIST_PUSH(arena, &finding.subjects,
                   (struct subject){NULL, path_relative(arena, outcome->target->root, *path)});
     if (finding.subjects.count)
-        rules_report(rules, &outcome->findings, finding, arena);
+        settings_report(settings, &outcome->findings, finding, arena);
 }
 
 static void continue_from(struct outcome *outcome, const struct outcome *earlier,

@@ -80,7 +80,7 @@ void outcome_take_findings(struct outcome *outcome, const struct findings *findi
 void outcome_take_changes(struct outcome *outcome, const struct products *products);
 void outcome_take_tree(struct outcome *outcome, const struct check *check);
 void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
-                       const struct rules *rules, struct arena *arena);
+                       const struct settings *settings, struct arena *arena);
 
 /* Puts in front of each outcome what an earlier round of the same run fixed and changed. */
 void outcomes_continue(struct outcomes *outcomes, const struct outcomes *earlier,

@@ -1,6 +1,6 @@
 #include "patcher/report/printer.h"
 
-#include "patcher/report/escape.h"
+#include "patcher/base/escape.h"
 
 void print_text(const struct printer *printer, enum tint tint, const char *text)
 {

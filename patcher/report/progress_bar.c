@@ -4,8 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "patcher/base/escape.h"
 #include "patcher/base/path.h"
-#include "patcher/report/escape.h"
 
 enum { CELLS = 24, BAR_WIDTH = CELLS + 9, USUAL_COLUMNS = 80 };
 

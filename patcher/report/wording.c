@@ -15,11 +15,11 @@
 
 #include <assert.h>
 
+#include "patcher/advice/places.h"
 #include "patcher/base/buffer.h"
 #include "patcher/base/demangle.h"
 #include "patcher/base/text.h"
 #include "patcher/report/bundle_text.h"
-#include "patcher/report/places.h"
 
 #define HOST_COPY_WINS "this machine's copy is loaded in place of the one meant"
 #define ONLY_THROUGH_ENVIRONMENT "found only because LD_LIBRARY_PATH is set"
@@ -243,8 +243,7 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {"once it can load, it crashes on a host with no {vendor} driver", NULL,
          "install the driver, or do not ask for the GPU on such a host"},
     [FINDING_EXECUTABLE_STACK] = {"asks for an executable stack, which glibc 2.41 and later refuse",
-                                  NULL, NULL,
-                                  "code that uses trampolines crashes after --clear-execstack"},
+                                  NULL, NULL, CLEARED_STACK_CAVEAT},
     [FINDING_PURELIB_BINARIES] = {HOLDS_LIBRARIES},
     [FINDING_PURELIB_TAGGED_ANY] =
         {HOLDS_LIBRARIES, "give the wheel a Linux platform tag in place of `any`, then repair it"},

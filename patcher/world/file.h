@@ -16,7 +16,7 @@
 enum file_kind {
     FILE_TARGET,   /* it belongs to a target */
     FILE_ADDED,    /* a plan adds it */
-    FILE_PROMISED, /* the catalog says that another wheel puts it there */
+    FILE_ASSUMED,  /* the catalog says that another wheel puts it there */
     FILE_HOST,     /* it is this machine's, or the platform tag guarantees it */
     FILE_OBSTACLE, /* it has the name of a library, and is not ELF */
     FILE_LOOP,     /* a link that leads back to itself */
@@ -43,7 +43,7 @@ struct file {
     const struct target *target;
     const struct distribution *owner;
     const char *listed_name; /* relative to the target; in a wheel, the member's name */
-    const struct catalog_library *promise; /* with FILE_PROMISED */
+    const struct catalog_library *assumed; /* with FILE_ASSUMED */
     bool is_named;                         /* it is itself an argument of the command */
     /* A bundled library is a FILE_TARGET that a plan adds. Its bytes are still the host's, at
      * `disk_path`, and its `member` is another member of the same scheme. */

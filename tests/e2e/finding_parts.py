@@ -8,7 +8,7 @@ from fixtures.command import ROOT
 from fixtures.tree import write_tree
 from tests.e2e.stage import LEAF, Stage, ext, only, under
 
-CODES = re.findall(r'X\(\w+, "([a-z-]+)"\)', (ROOT / "patcher/check/finding_kinds.h").read_text())
+CODES = re.findall(r'X\(\w+, "([a-z-]+)"\)', (ROOT / "patcher/finding/kinds.h").read_text())
 ABSENT = "libabsent.so.1"
 HASHED = "libleaf-0123abcd.so.1"
 

@@ -40,6 +40,7 @@ def test_includes_that_lead_down_or_stay_in_their_layer_pass(tmp_path):
         ("wheel/a.c", '"elfedit/a.h"', "must not know elfedit"),
         ("patcher/ldso/a.c", '"patcher/catalog/a.h"', "must not know patcher/catalog"),
         ("patcher/ldso/a.c", '"wheel/metadata/a.h"', "must not know wheel/metadata"),
+        ("patcher/check/rules/a.c", '"patcher/import/cache.h"', "private to patcher/import"),
         ("patcher/check/a.c", '"../plan/a.h"', "is in no layer"),
         ("patcher/cli/a.c", '"tests/support/a.h"', "is in no layer"),
     ],
@@ -52,6 +53,15 @@ def test_an_include_against_the_layers_is_named_with_its_line(tmp_path, file, he
 @pytest.mark.parametrize("file", ["patcher/new/a.c", "patcher/a.c", "wheel/new/a.h"])
 def test_a_source_outside_the_layers_fails(tmp_path, file):
     check_layers(tmp_path, {file: ""}).failed(f"{file}: in no layer")
+
+
+def test_a_cycle_inside_a_folder_is_named(tmp_path):
+    files = {
+        "patcher/check/a.c": '#include "patcher/check/a.h"\n#include "patcher/check/rules/b.h"\n',
+        "patcher/check/rules/b.c": '#include "patcher/check/c.h"\n',
+        "patcher/check/c.h": '#include "patcher/check/a.h"\n',
+    }
+    check_layers(tmp_path, files).failed("a cycle", "check/a -> patcher/check/rules/b")
 
 
 def test_a_root_without_sources_fails(tmp_path):

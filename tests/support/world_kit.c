@@ -4,7 +4,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
-#include "patcher/check/callers.h"
+#include "patcher/resolve/callers.h"
 
 const char *or_null(const char *text)
 {
@@ -95,7 +95,7 @@ struct paper_world *paper_world(struct arena *arena, struct wheel wheel,
     }
     start_atlas(self, arena);
     model_start(&self->model, world_of_wheel(&self->atlas, target, &(struct strings){0}),
-                &self->rules, &self->callers);
+                &self->settings, &self->callers);
     return self;
 }
 
@@ -175,7 +175,7 @@ struct paper_world *paper_installed_world(struct arena *arena, const struct pape
                                .glibc_minor = 36,
                                .platform = "x86_64"};
     start_atlas(self, arena);
-    model_start(&self->model, world_of_installed(&self->atlas, &self->host), &self->rules,
+    model_start(&self->model, world_of_installed(&self->atlas, &self->host), &self->settings,
                 &self->callers);
     return self;
 }

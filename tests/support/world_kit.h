@@ -2,7 +2,7 @@
 #ifndef WHEELFIX_TESTS_SCENE_KIT_H
 #define WHEELFIX_TESTS_SCENE_KIT_H
 
-#include "patcher/check/model.h"
+#include "patcher/resolve/model_start.h"
 #include "tests/support/base_kit.h"
 
 #define EACH_CASE(name, cases)                                                                     \
@@ -35,13 +35,13 @@ struct paper_disk {
     struct files files;
 };
 
-/* The model follows `rules`, which a test may set before it checks or plans. */
+/* The model follows `settings`, which a test may set before it checks or plans. */
 struct paper_world {
     struct target target;
     struct catalog catalog;
     struct callers callers;
     struct atlas atlas;
-    struct rules rules;
+    struct settings settings;
     struct model model;
 
     /* Only in an installed world. A test may change the host before it loads or checks. */

@@ -276,7 +276,7 @@ typedef void promise_function(struct scene *scene, const struct history *history
 struct trial {
     setup_function *setup;
     operation_function *operation;
-    promise_function *promise;
+    promise_function *assumed;
 };
 
 /* Undo must work both straight away and after the recovery that the promises try. */
@@ -289,7 +289,7 @@ static enum ending try_step(const struct trial *trial, const struct history *his
     enum ending ending = run_with_fault(&scene, trial->operation, fault, step);
     assert_every_file_is_whole(&scene, history);
     if (checks_promise)
-        trial->promise(&scene, history, fault, ending);
+        trial->assumed(&scene, history, fault, ending);
     assert_true(scene_undo(&scene));
     assert_int_equal(scene.outcome.skipped.count, 0);
     assert_string_equal(scene_snapshot(&arena, ".", true), history->installed_with_times);

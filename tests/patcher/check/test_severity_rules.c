@@ -105,7 +105,7 @@ static void expect(const struct severity_case *c, struct paper_world *paper, con
 {
     static const char *const severities[] = {"note", "warning", "error"};
     struct arena *arena = paper->model.arena;
-    paper->rules.force = c->force;
+    paper->settings.force = c->force;
     paper->target.files.items[0]->is_named = c->first_is_named;
     struct check check;
     check_run(&check, &paper->model);

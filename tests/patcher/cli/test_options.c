@@ -45,23 +45,23 @@ static void values_reach_their_fields(void **state)
                       "--ignore shadowed:a/* --alias a.so=b.so --add-path *.so=x/lib --drop-path= "
                       "--path-tag runpath --color never --build-tag 1a --force a.whl"),
                 NULL);
-    const struct rules *rules = &options.request.rules;
+    const struct rules *rules = &options.request.settings;
     assert_true(options.request.dry_run && rules->force && !options.request.strict
                 && !options.json);
     assert_int_equal(options.verbosity, VERBOSITY_FULL);
     assert_int_equal(options.jobs, 3);
     assert_int_equal(options.colour, COLOUR_NEVER);
-    assert_int_equal(rules->path_tag, PATH_TAG_RUNPATH);
-    assert_int_equal(rules->ignored.items[0].code, CODE_SHADOWED);
+    assert_int_equal(settings->path_tag, PATH_TAG_RUNPATH);
+    assert_int_equal(settings->ignored.items[0].code, CODE_SHADOWED);
     const char *const cases[][2] = {
         {options.request.wheel_dir, "out"},
         {options.request.build_tag, "1a"},
-        {rules->python_folders.items[0], "python3.13t"},
-        {rules->excluded.items[0], "libx*"},
-        {rules->ignored.items[0].files, "a/*"},
-        {rules->aliases.items[0].left, "a.so"},
-        {rules->added_paths.items[0].right, "x/lib"},
-        {rules->dropped_paths.items[0], ""},
+        {settings->python_folders.items[0], "python3.13t"},
+        {settings->excluded.items[0], "libx*"},
+        {settings->ignored.items[0].files, "a/*"},
+        {settings->aliases.items[0].left, "a.so"},
+        {settings->added_paths.items[0].right, "x/lib"},
+        {settings->dropped_paths.items[0], ""},
         {strings_join(*state, &options.retyped, " "),
          "-w out --with it's --python-version 3.13t --exclude libx* --ignore shadowed:a/* --alias "
          "a.so=b.so --add-path *.so=x/lib --drop-path  --path-tag runpath --build-tag 1a a.whl"},

@@ -27,12 +27,13 @@ static const char *describe_edits(struct arena *arena, const struct view *view)
     return strings_join(arena, &lines, ", ");
 }
 
-static const char *plan(struct arena *arena, struct paper_world *paper, const struct rules *rules)
+static const char *plan(struct arena *arena, struct paper_world *paper,
+                        const struct settings *settings)
 {
     struct check before;
     struct findings findings = {0};
     struct error err;
-    paper->rules = *rules;
+    paper->settings = *settings;
     check_run(&before, &paper->model);
     assert_true(planner_run(&before, &findings, &err));
     check_release(&before);
@@ -46,20 +47,20 @@ static const char *plan(struct arena *arena, struct paper_world *paper, const st
     return strings_join(arena, &words, " ");
 }
 
-static void expect(struct arena *arena, const struct rules *rules, struct plan_case c)
+static void expect(struct arena *arena, const struct settings *settings, struct plan_case c)
 {
     struct wheel wheel = paper_wheel(arena, WHEEL, c.metadata ? c.metadata : "");
     struct paper_world *paper = paper_world(arena, wheel, c.files);
-    const char *findings = plan(arena, paper, rules);
+    const char *findings = plan(arena, paper, settings);
     assert_text(describe_edits(arena, &paper->model.view), c.edits);
     assert_text(findings, c.findings);
     /* Planning again finds nothing to add. */
-    assert_null(strchr(plan(arena, paper, rules), '+'));
+    assert_null(strchr(plan(arena, paper, settings), '+'));
     assert_text(describe_edits(arena, &paper->model.view), c.edits);
 }
 
-#define CHECK(...) expect(*state, &(struct rules){0}, (struct plan_case){__VA_ARGS__})
-#define CHECK_WITH(rules, ...) expect(*state, &(rules), (struct plan_case){__VA_ARGS__})
+#define CHECK(...) expect(*state, &(struct settings){0}, (struct plan_case){__VA_ARGS__})
+#define CHECK_WITH(settings, ...) expect(*state, &(settings), (struct plan_case){__VA_ARGS__})
 #define MODULE(...)                                                                                \
     {                                                                                              \
         .name = "pkg/module.so", __VA_ARGS__                                                       \
@@ -132,14 +133,14 @@ static void an_entry_that_would_change_another_name_is_refused(void **state)
 
 static void options_edit_what_the_rules_would_not(void **state)
 {
-    struct rules dropping = {.dropped_paths = words_of(*state, "/usr/local/*"),
-                             .path_tag = PATH_TAG_RPATH};
+    struct settings dropping = {.dropped_paths = words_of(*state, "/usr/local/*"),
+                                .path_tag = PATH_TAG_RPATH};
     CHECK_WITH(dropping, .files = {MODULE(.runpath = "/usr/local/cuda/lib64:$ORIGIN")},
                .edits = "pkg/module.so rpath=$ORIGIN", .findings = "+absolute-path-entry");
-    struct rules excluding = {.excluded = words_of(*state, "liba.*")};
+    struct settings excluding = {.excluded = words_of(*state, "liba.*")};
     CHECK_WITH(excluding, .files = {MODULE(.needs = "liba.so.1"), LIBRARY("pkg/a/liba.so.1")},
                .edits = "", .findings = "");
-    struct rules adding = {0};
+    struct settings adding = {0};
     LIST_PUSH(*state, &adding.added_paths, (struct assignment){"module.so", "other"});
     LIST_PUSH(*state, &adding.added_paths, (struct assignment){"mistyped.so", "other"});
     CHECK_WITH(adding, .files = {MODULE(.needs = "libc.so.6")},
@@ -155,7 +156,7 @@ static void a_purelib_wheel_with_a_library_moves_unless_told_not_to(void **state
     wheel.purelib = PURELIB_TRUE;
     for (int keep = 0; keep < 2; keep++) {
         struct paper_world *paper = paper_world(*state, wheel, files);
-        plan(*state, paper, &(struct rules){.keep_purelib = keep});
+        plan(*state, paper, &(struct settings){.keep_purelib = keep});
         assert_int_equal(paper->model.view.index.made_platlib, !keep);
         assert_int_equal(view_schemes(&paper->model.view, paper->model.world->files.items[0]),
                          keep ? IN_PURELIB : IN_PLATLIB);

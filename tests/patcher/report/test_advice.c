@@ -1,8 +1,8 @@
-#include "patcher/report/advice.h"
+#include "patcher/advice/advice.h"
 
 #include <unistd.h>
 
-#include "patcher/report/places.h"
+#include "patcher/advice/places.h"
 #include "tests/support/world_kit.h"
 
 static void only_what_needs_quotes_gets_them(void **state)
@@ -58,7 +58,7 @@ static void places_and_commands_are_in_the_users_terms(void **state)
                                                                "libc.so in PREFIX/lib (pkg)");
     struct finding finding = {
         .world = world,
-        .cure = {.kind = CURE_DROP_ENTRY, .file = world->files.items[0], .entry = "/a*"}};
+        .fix = {.kind = FIX_DROP_ENTRY, .file = world->files.items[0], .entry = "/a*"}};
     struct findings findings = {0};
     findings_add(&findings, &finding, *state);
     struct strings arguments = strings_split(*state, "my wheels/pkg.whl", ':');

@@ -1,4 +1,4 @@
-#include "patcher/report/system_advice.h"
+#include "patcher/advice/system_advice.h"
 
 #include "tests/support/world_kit.h"
 
@@ -20,7 +20,7 @@ static struct wording advise(struct arena *arena, enum package_manager manager, 
         *finding = (struct finding){
             .world = &world,
             .root = file_invent(FILE_TARGET, lacks->root, NULL, arena),
-            .cure.package = {manager, lacks->availability, lacks->package, lacks->family}};
+            .fix.package = {manager, lacks->availability, lacks->package, lacks->family}};
         system_advice_gather(&adviser, finding);
         first = first ? first : finding;
     }
@@ -70,7 +70,7 @@ static void a_library_that_two_majors_share_goes_with_either(void **state)
     assert_text(wording.cause, "not found; this system lacks FFmpeg");
 }
 
-static void another_modules_major_is_no_cure(void **state)
+static void another_modules_major_is_no_fix(void **state)
 {
     static const struct lack lacks[] = {{"/old.so", "OpenSSL 1.1", NULL, AVAILABILITY_ABSENT},
                                         {"/new.so", "OpenSSL 3", "ssl3", AVAILABILITY_PRESENT},
@@ -86,7 +86,7 @@ int main(void)
         SANDBOX_TEST(one_line_installs_all_that_is_lacking),
         SANDBOX_TEST(of_several_builds_the_one_that_the_system_has_is_served),
         SANDBOX_TEST(a_library_that_two_majors_share_goes_with_either),
-        SANDBOX_TEST(another_modules_major_is_no_cure),
+        SANDBOX_TEST(another_modules_major_is_no_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,52 @@
+#include "patcher/check/reporting.h"
+
+#include "patcher/check/severity.h"
+
+/* Fills in all but the fix. False if the finding is none of this world's business. */
+static bool complete(const struct rule_context *at, struct finding *finding)
+{
+    const struct world *world = at->model->world;
+    bool is_judged = world_judges(world, at->file);
+    /* Another wheel of the run has a report of its own. */
+    if (world->wheel && !is_judged && !(at->file->owner && at->file->target->context_only))
+        return false;
+
+    finding->world = world;
+    finding->root = at->root ? at->root->file : at->file;
+    finding->target = (is_judged ? at->file : finding->root)->target;
+    finding_add_file(finding, at->file, at->model->arena);
+    if (at->dependency) {
+        finding->library = finding->library ? finding->library : at->dependency->name;
+        finding->relation = at->dependency->call ? RELATION_OPENS : RELATION_NEEDS;
+    }
+    severity_settle(at, finding);
+    return true;
+}
+
+/* A target is not clean if its entry point fails in a file of another one. The site folders of one
+ * environment are read as a whole, and need not say it twice. */
+static void repeat_for_root(const struct rule_context *at, struct finding finding)
+{
+    const struct target *own = finding.root->target;
+    if (finding.severity != SEVERITY_ERROR || own == finding.target
+        || !world_judges(finding.world, finding.root)
+        || (own->type == TARGET_SITE && finding.target->type == TARGET_SITE
+            && targets_share_environment(own, finding.target)))
+        return;
+    finding.target = own;
+    finding.subjects = (struct subjects){0};
+    finding_add_file(&finding, at->file, at->model->arena);
+    settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena);
+}
+
+bool rule_report(const struct rule_context *at, struct finding finding)
+{
+    if (!complete(at, &finding))
+        return false;
+    if (finding_code(&finding) == CODE_SHADOWED)
+        id_map_add(&at->check->arena, &at->check->cache->shadowed, ID(at->file));
+    finding.repairable &= finding.severity != SEVERITY_NOTE;
+    repeat_for_root(at, finding);
+    return settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena)
+        && finding.severity != SEVERITY_NOTE;
+}

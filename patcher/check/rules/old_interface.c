@@ -1,0 +1,88 @@
+#include "patcher/check/rules/old_interface.h"
+
+#include "patcher/advice/installs.h"
+#include "patcher/base/text.h"
+#include "patcher/catalog/interfaces.h"
+#include "patcher/import/modules.h"
+#include "patcher/resolve/embedded.h"
+#include "patcher/resolve/traced.h"
+#include "wheel/metadata/specifier.h"
+
+enum build { BUILD_UNRELATED, BUILD_OLD, BUILD_NEW };
+
+/* A table of pointers reaches a module in a capsule. */
+static bool opens_capsules(struct model *model, const struct file *file)
+{
+    const struct dynamic_symbols *symbols = symbol_tables_of(&model->symbols, file);
+    size_t count = 0;
+    const struct symbol_import *imports = symbols ? dynamic_symbols_imports(symbols, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(imports[i].name, "PyCapsule_GetPointer"))
+            return true;
+    return false;
+}
+
+static enum build build_of(const struct file *file, const struct interface *interface)
+{
+    const char *patterns[] = {interface->any_build, interface->new_build};
+    struct arena scratch = {0};
+    struct source source = {0};
+    struct strings found = {0};
+    struct error ignored;
+    enum build build = BUILD_UNRELATED;
+    if (file_open(file, &source, &ignored)
+        && embedded_find_strings(&source, &(struct strings){patterns, 2, 2}, &found, &scratch))
+        LIST_EACH (text, &found)
+            build = MAX_OF(build, catalog_pattern_matches(interface->new_build, *text) ? BUILD_NEW
+                                                                                       : BUILD_OLD);
+    source_close(&source);
+    arena_release(&scratch);
+    return build;
+}
+
+/* A module asks for the table as it is imported. When a library does so cannot be seen. */
+static void report(struct check *check, const struct file *file, const struct interface *interface,
+                   const struct distribution *provider)
+{
+    struct model *model = check->model;
+    bool fails = file->is_module && !traced_success(model, file);
+    rule_report(&(struct rule_context){.check = check, .model = model, .file = file},
+                (struct finding){.kind = fails ? FINDING_MODULE_FOR_OLD_INTERFACE
+                                               : FINDING_LIBRARY_FOR_OLD_INTERFACE,
+                                 .name = interface->old_name,
+                                 .other_name = provider->metadata.version,
+                                 .fix = install_required_release(model, file, provider)});
+}
+
+static void inspect_user(struct check *check, const struct distribution *user,
+                         const struct interface *interface)
+{
+    struct model *model = check->model;
+    const struct distribution *provider =
+        world_find_distribution(model->world, user, interface->distribution);
+    if (!provider || provider == user || !provider->metadata.version
+        || !specifiers_allow(interface->versions, provider->metadata.version))
+        return;
+    for (struct file_cursor it = view_files_owned(&model->view, user, NULL);
+         file_cursor_next(&it);) {
+        bool is_used = it.file->is_module ? module_is_picked(model, it.file)
+                                          : roots_module_reaches(&check->roots, it.file);
+        if (!is_used || !world_judges(model->world, it.file) || !opens_capsules(model, it.file))
+            continue;
+        enum build build = build_of(it.file, interface);
+        /* A distribution is built in one go, so the rest of it need not be read. */
+        if (build == BUILD_NEW)
+            return;
+        if (build == BUILD_OLD)
+            report(check, it.file, interface, provider);
+    }
+}
+
+void inspect_interfaces(struct check *check)
+{
+    struct interfaces interfaces = interfaces_load(check->model->arena);
+    LIST_EACH (target, check->model->world->targets)
+        LIST_EACH (distribution, &(*target)->distributions)
+            LIST_EACH (interface, &interfaces)
+                inspect_user(check, *distribution, interface);
+}

@@ -1,0 +1,70 @@
+#include "patcher/check/rules/single_file.h"
+
+static void check_entry(const struct rule_context *at, const char *entry)
+{
+    if (entry[0] == '$')
+        return;
+    struct finding finding = {.kind =
+                                  entry[0] == '/' ? FINDING_ABSOLUTE_ENTRY : FINDING_RELATIVE_ENTRY,
+                              .name = entry,
+                              .fix = {.kind = FIX_DROP_ENTRY, .file = at->file, .entry = entry}};
+    if (!*entry)
+        finding.kind = FINDING_EMPTY_ENTRY;
+    rule_report(at, finding);
+}
+
+static void check_need_for_driver(const struct rule_context *at)
+{
+    const struct catalog *catalog = at->model->catalog;
+    const struct file *file = at->file;
+    if (!(catalog_roles(catalog, file->name) & ROLE_CRASHES_WITHOUT_DRIVER))
+        return;
+    const struct stack *stack = catalog_stack_of(catalog, file->name);
+    struct loaded alone = {.file = file, .origin = file->folder};
+    if (stack && stack->driver
+        && !search_run(&at->model->ldso,
+                       &(struct query){.name = stack->driver, .requester = &alone})
+                .found)
+        rule_report(at, (struct finding){.kind = FINDING_CRASHES_WITHOUT_DRIVER, .stack = stack});
+}
+
+static void inspect_file(struct check *check, const struct file *file)
+{
+    struct model *model = check->model;
+    const struct rule_context *at =
+        &(struct rule_context){.check = check, .model = model, .file = file};
+    const char *damage = file->damage ? file->damage : id_map_get(&model->refusals, ID(file));
+    if (damage)
+        rule_report(at, (struct finding){.kind = FINDING_DAMAGED_FILE, .name = damage});
+    LIST_EACH (loser, &file->overwritten)
+        rule_report(at, (struct finding){.kind = FINDING_FILE_CONFLICT,
+                                         .name = file->owner->metadata.name,
+                                         .other_name = (*loser)->metadata.name});
+    if (file->facts.kind == OBJECT_OTHER)
+        return;
+
+    if (model_is_foreign(model, file)) {
+        rule_report(
+            at, (struct finding){.kind = FINDING_FOREIGN_FILE,
+                                 .name = architecture_name(&file->facts.architecture, model->arena),
+                                 .other_name = architecture_name(
+                                     model_expected_architecture(model, file), model->arena)});
+        return;
+    }
+    if (view_wants_executable_stack(&model->view, file) && !view_platform(&model->view).musl)
+        rule_report(at, (struct finding){.kind = FINDING_EXECUTABLE_STACK,
+                                         .fix = {.kind = FIX_CLEAR_STACK, .file = file}});
+    const struct strings *entries = &view_search_path(&model->view, file)->entries;
+    LIST_EACH (entry, entries)
+        check_entry(at, *entry);
+    check_need_for_driver(at);
+}
+
+void inspect_files(struct check *check)
+{
+    const struct model *model = check->model;
+    for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);)
+        if (it.file->kind == FILE_TARGET && !it.file->link_to
+            && world_judges(model->world, it.file))
+            inspect_file(check, it.file);
+}

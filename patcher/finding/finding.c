@@ -1,0 +1,129 @@
+#include "patcher/finding/finding.h"
+
+#include <assert.h>
+
+#include "patcher/base/text.h"
+
+enum finding_code finding_code(const struct finding *finding)
+{
+#define KIND_CODE(name, code, rule) CODE_##code,
+    static const enum finding_code codes[] = {FINDING_KINDS(KIND_CODE)};
+    return codes[finding->kind];
+}
+
+const char *finding_code_word(enum finding_code code)
+{
+#define CODE_WORD(name, word) word,
+    static const char *const words[] = {FINDING_CODES(CODE_WORD)};
+    return words[code];
+}
+
+enum rule finding_kind_rule(enum finding_kind kind)
+{
+#define KIND_RULE(name, code, rule) RULE_##rule,
+    static const enum rule rules[] = {FINDING_KINDS(KIND_RULE)};
+    return rules[kind];
+}
+
+enum severity severity_of_kind(enum finding_kind kind)
+{
+    enum rule rule = finding_kind_rule(kind);
+    assert(rule <= RULE_ERROR);
+    return rule == RULE_NOTE    ? SEVERITY_NOTE
+         : rule == RULE_WARNING ? SEVERITY_WARNING
+                                : SEVERITY_ERROR;
+}
+
+void finding_add_file(struct finding *finding, const struct file *file, struct arena *arena)
+{
+    const char *name = file->listed_name;
+    if (file->owner && file->target != finding->target)
+        name = file->disk_path ? file->disk_path
+                               : arena_printf(arena, "%s/%s", file->target->path, name);
+    LIST_PUSH(arena, &finding->subjects, (struct subject){file, name});
+}
+
+void finding_add_names(struct finding *finding, const struct strings *names, struct arena *arena)
+{
+    LIST_EACH (name, names)
+        LIST_PUSH(arena, &finding->subjects, (struct subject){NULL, *name});
+}
+
+static const char *key_of(const struct finding *finding, struct arena *arena)
+{
+    const char *what = finding->library;
+    if (!what)
+        what = arena_printf(arena, "%d %u %s\n%s", finding->kind, finding->wanted,
+                            finding->name ? finding->name : "",
+                            finding->other_name ? finding->other_name : "");
+    const struct fix *fix = &finding->fix;
+    if (fix->kind == FIX_INSTALL || fix->kind == FIX_CHANGE_RELEASE)
+        what = arena_printf(arena, "%s\n%s", what, fix->name);
+    else if (fix->kind == FIX_MATCH_RELEASE)
+        what = arena_printf(arena, "%s\n%p", what, (const void *)fix->file->owner);
+    else if (fix->kind == FIX_REINSTALL || fix->kind == FIX_REINSTALL_BUILD)
+        what = arena_printf(arena, "%s\n%p", what, (const void *)fix->distribution);
+    return arena_printf(arena, "%p %d %d %d %s", (const void *)finding->target,
+                        finding_code(finding), finding->fixed, finding->severity == SEVERITY_NOTE,
+                        what);
+}
+
+static struct finding *find_merged(const struct findings *findings, const struct finding *finding)
+{
+    struct arena scratch = {0};
+    struct finding *found = map_get(&findings->by_key, key_of(finding, &scratch));
+    arena_release(&scratch);
+    return found;
+}
+
+const struct finding *findings_find(const struct findings *findings, const struct finding *finding)
+{
+    return find_merged(findings, finding);
+}
+
+static struct id subject_id(const struct finding *merged, const char *name)
+{
+    return (struct id){text_hash(name), (uintptr_t)merged};
+}
+
+bool findings_list_subject(const struct findings *findings, const struct finding *merged,
+                           const char *name)
+{
+    return id_map_get(&findings->listed_subjects, subject_id(merged, name)) != NULL;
+}
+
+void findings_add(struct findings *findings, const struct finding *finding, struct arena *arena)
+{
+    struct finding *merged = find_merged(findings, finding);
+    bool is_new = !merged;
+    if (is_new) {
+        merged = ARENA_NEW(arena, struct finding);
+        LIST_PUSH(arena, findings, merged);
+        map_put(arena, &findings->by_key, key_of(finding, arena), merged);
+    }
+    struct subjects subjects = merged->subjects;
+    LIST_EACH (subject, &finding->subjects)
+        if (id_map_add(arena, &findings->listed_subjects, subject_id(merged, subject->name)))
+            LIST_PUSH(arena, &subjects, *subject);
+    if (is_new || finding->severity > merged->severity)
+        *merged = *finding;
+    merged->subjects = subjects;
+}
+
+void findings_add_all(struct findings *findings, const struct findings *others, struct arena *arena)
+{
+    LIST_EACH (finding, others)
+        findings_add(findings, *finding, arena);
+}
+
+void findings_sort(struct findings *findings, struct arena *arena)
+{
+    struct findings sorted = {.by_key = findings->by_key,
+                              .listed_subjects = findings->listed_subjects};
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
+        for (int code = 0; code < CODE_COUNT; code++)
+            LIST_EACH (finding, findings)
+                if ((int)(*finding)->severity == severity && (int)finding_code(*finding) == code)
+                    LIST_PUSH(arena, &sorted, *finding);
+    *findings = sorted;
+}
