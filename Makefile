@@ -90,6 +90,7 @@ VENV ?= $(BUILD)/venv
 VENV_READY := $(VENV)/requirements.txt
 IN_VENV = PATH="$(abspath $(VENV))/bin:$$PATH" WHEELFIX_BUILD=$(BUILD)
 PYTEST = $(IN_VENV) python -m pytest
+e2e_files = $(wildcard $(1:%=tests/e2e/*/test_%.py))
 # A file's tests stay in one process, so that their shared fixtures are built once.
 ALL_CORES := -n auto --dist loadfile
 
@@ -165,7 +166,7 @@ sanitize-address:
 	+$(call sanitized,address,address -fsanitize=undefined,kit packaging scripts)
 
 sanitize-thread:
-	+$(call sanitized,thread,thread,elfedit,$(THREADED_TESTS:%=tests/e2e/test_%.py))
+	+$(call sanitized,thread,thread,elfedit,$(call e2e_files,$(THREADED_TESTS)))
 
 FUZZ ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_BUILD := $(BUILD)/fuzz

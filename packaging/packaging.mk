@@ -36,4 +36,4 @@ MUSL_BUILD = $(PORTABLE)/$(shell uname -m)
 
 test-musl: needs-test $(MUSL_BUILD)/wheelfix $(VENV_READY) ## run the command's tests with the static musl build
 	$(IN_VENV) WHEELFIX_BUILD=$(MUSL_BUILD) python -m pytest $(ALL_CORES) \
-		$(MUSL_TESTS:%=tests/e2e/test_%.py) $(ARGS)
+		$(call e2e_files,$(MUSL_TESTS)) $(ARGS)

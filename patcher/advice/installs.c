@@ -185,8 +185,8 @@ struct finding install_major_finding(const struct need *need, enum finding_kind 
     return (struct finding){.kind = kind,
                             .found = other,
                             .stack = stack,
-                            .wanted = stack_major_of(need->model, need->file, stack),
-                            .offered = stack_major_of(need->model, other, stack),
+                            .major_wanted = stack_major_of(need->model, need->file, stack),
+                            .major_offered = stack_major_of(need->model, other, stack),
                             .fix = install_fix(need)};
 }
 

@@ -78,7 +78,7 @@ static bool add_copy(struct bundler *self, struct copy *copy, struct error *err)
         report(self, file,
                (struct finding){.kind = FINDING_BUNDLED_FROM_PACKAGE,
                                 .library = copy->found->name,
-                                .name = path_folder(model->arena, file->disk_path)});
+                                .folder = path_folder(model->arena, file->disk_path)});
     return true;
 }
 
@@ -161,8 +161,8 @@ static void check_requirement(struct bundler *self, const struct demand *demand)
     struct finding finding =
         about(demand, line.misfit ? FINDING_REQUIREMENT_MISFITS : FINDING_REQUIREMENT_LACKING);
     finding.found = demand->supply.file;
-    finding.name = line.wanted;
-    finding.other_name = line.misfit;
+    finding.line = line.wanted;
+    finding.misfit_line = line.misfit;
     report(self, demand->file, finding);
 }
 
@@ -172,7 +172,7 @@ static void report_lack(struct bundler *self, const struct demand *demand)
     struct finding finding = about(demand, FINDING_CANNOT_BE_BUNDLED);
     if (demand->sought.count) {
         finding.kind = FINDING_NOT_ON_BUILD_MACHINE;
-        finding.name = strings_join(model->arena, &demand->sought, ", ");
+        finding.folder = strings_join(model->arena, &demand->sought, ", ");
     }
     report(self, demand->file, finding);
     /* To --ignore it is to vouch for it. */
@@ -238,15 +238,17 @@ void bundle_add_requirements(struct model *model, struct findings *findings)
 {
     struct strings lines = {0};
     LIST_EACH (item, findings) {
-        struct finding *finding = *item;
+        const struct finding *finding = *item;
         if ((finding->kind != FINDING_REQUIREMENT_LACKING
              && finding->kind != FINDING_UNDECLARED_IN_WHEEL)
             || finding->severity == SEVERITY_NOTE || finding->fixed
             || !world_judges(model->world, finding->subjects.items[0].file))
             continue;
-        finding->fixed = true;
-        if (strings_add_once(model->arena, &lines, finding->name))
+        struct finding cured = *finding;
+        cured.fixed = true;
+        findings_revise(findings, (size_t)(item - findings->items), cured, model->arena);
+        if (strings_add_once(model->arena, &lines, finding->line))
             view_apply(&model->view,
-                       (struct edit){.kind = EDIT_ADD_REQUIREMENT, .text = finding->name});
+                       (struct edit){.kind = EDIT_ADD_REQUIREMENT, .text = finding->line});
     }
 }

@@ -169,7 +169,7 @@ static const struct policy *policy_make(const struct policy_table *table, const 
                               .tag = arena_printf(arena, "%s%u_%u_%s", TAG_PREFIXES[level.libc],
                                                   level.major, level.minor, machine),
                               .listed = listed,
-                              .settings = rules_of(table, base->level, machine, arena)};
+                              .rules = rules_of(table, base->level, machine, arena)};
     if (listed && base->subject)
         policy->alias = arena_printf(arena, "%s_%s", base->subject, machine);
     return policy;
@@ -224,7 +224,7 @@ struct strings policy_names(const struct policy *policy, struct arena *arena)
 
 bool policy_guarantees(const struct policy *policy, const char *library)
 {
-    LIST_EACH (pattern, &policy->settings->libraries)
+    LIST_EACH (pattern, &policy->rules->libraries)
         if (fnmatch(*pattern, library, FNM_PATHNAME) == 0)
             return true;
     return false;
@@ -247,13 +247,13 @@ bool policy_allows_version(const struct policy *policy, const char *library, con
     if (length >= sizeof family || !policy_guarantees(policy, library))
         return true;
     memcpy(family, version, length);
-    const struct map *allowed = map_get(&policy->settings->families, family);
+    const struct map *allowed = map_get(&policy->rules->families, family);
     return !allowed || (version[length] && map_get(allowed, version + length + 1))
         || (!policy->listed && number_promises(policy, version));
 }
 
 struct strings policy_forbidden_symbols(const struct policy *policy, const char *library)
 {
-    const struct strings *symbols = map_get(&policy->settings->forbidden, library);
+    const struct strings *symbols = map_get(&policy->rules->forbidden, library);
     return symbols ? *symbols : (struct strings){0};
 }

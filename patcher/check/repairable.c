@@ -33,7 +33,7 @@ static bool is_unfit(const struct rule_context *at, const struct file *provider)
                             .kind = FINDING_OLD_LIBRARY,
                             .evidence = EVIDENCE_PROVIDER,
                             .found = provider,
-                            .name = version,
+                            .version = version,
                             .fix = install_required_release(at->model, at->file, provider->owner)});
     return version || inspect_provider_lacks_symbols(at, provider);
 }

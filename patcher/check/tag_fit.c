@@ -120,11 +120,11 @@ static void note_glibc(struct fitting *self, const struct file *file, const char
     struct finding *glibc = &self->glibc;
     unsigned minor = (unsigned)strtoul(text_after(version, "GLIBC_2."), NULL, 10);
     finding_add_file(glibc, file, self->model->arena);
-    if (minor <= glibc->wanted)
+    if (minor <= glibc->glibc_wanted)
         return;
-    glibc->wanted = minor;
+    glibc->glibc_wanted = minor;
     glibc->found = file;
-    glibc->name = version;
+    glibc->version = version;
 }
 
 /* Of each family, only the newest version that a file needs is told. */
@@ -146,13 +146,13 @@ static void fit_versions(struct fitting *self, const struct file *file)
         else if (is_told)
             object_to(self, file,
                       (struct finding){.kind = FINDING_VERSION_BEYOND_TAG,
-                                       .name = need->version,
-                                       .other_name = symbol_at(self->model, file, need->version)});
+                                       .version = need->version,
+                                       .symbol = symbol_at(self->model, file, need->version)});
     }
     if (facts->uses_relr
         && refuses(self, file, &(struct version_need){GLIBC_LIBRARY, RELR_VERSION, false}))
         object_to(self, file,
-                  (struct finding){.kind = FINDING_VERSION_BEYOND_TAG, .name = RELR_VERSION});
+                  (struct finding){.kind = FINDING_VERSION_BEYOND_TAG, .version = RELR_VERSION});
 }
 
 static void fit_libraries(struct fitting *self, const struct file *file)
@@ -165,9 +165,9 @@ static void fit_libraries(struct fitting *self, const struct file *file)
                                        .library = *name,
                                        .relation = RELATION_NEEDS});
     if (file->facts.isa_level > 1 && !self->model->settings->bundling.ignores_isa)
-        object_to(
-            self, file,
-            (struct finding){.kind = FINDING_LEVEL_BEYOND_TAG, .wanted = file->facts.isa_level});
+        object_to(self, file,
+                  (struct finding){.kind = FINDING_LEVEL_BEYOND_TAG,
+                                   .level_wanted = file->facts.isa_level});
 }
 
 static void fit_symbols(struct fitting *self, const struct file *file)
@@ -187,8 +187,8 @@ static void fit_symbols(struct fitting *self, const struct file *file)
                 object_to(
                     self, file,
                     (struct finding){.kind = FINDING_SYMBOL_BEYOND_TAG,
-                                     .name = arena_string(self->model->arena, imports[i].name),
-                                     .other_name = *name});
+                                     .symbol = arena_string(self->model->arena, imports[i].name),
+                                     .exporter = *name});
     }
 }
 
@@ -212,11 +212,11 @@ struct findings tag_obstacles(struct model *model, const struct policy *policy,
                            .glibc = {.kind = FINDING_GLIBC_BEYOND_TAG,
                                      .world = model->world,
                                      .target = model->world->wheel,
-                                     .offered = policy->minor}};
+                                     .glibc_offered = policy->minor}};
     fit(&self);
-    if (self.glibc.wanted) {
+    if (self.glibc.glibc_wanted) {
         self.glibc.tag = arena_string(model->arena, policy->tag);
-        self.glibc.other_name = symbol_at(model, self.glibc.found, self.glibc.name);
+        self.glibc.symbol = symbol_at(model, self.glibc.found, self.glibc.version);
         findings_add(&obstacles, &self.glibc, model->arena);
     }
     return obstacles;

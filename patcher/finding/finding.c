@@ -49,13 +49,31 @@ void finding_add_names(struct finding *finding, const struct strings *names, str
         LIST_PUSH(arena, &finding->subjects, (struct subject){NULL, *name});
 }
 
+const char *finding_detail(const struct finding *finding, const char *name, struct arena *arena)
+{
+#define GIVE_TEXT(detail)                                                                          \
+    if (text_equal(name, #detail))                                                                 \
+        return finding->detail;
+#define GIVE_NUMBER(detail)                                                                        \
+    if (text_equal(name, #detail))                                                                 \
+        return arena_printf(arena, "%u", finding->detail);
+    FINDING_DETAILS(GIVE_TEXT, GIVE_NUMBER)
+    return NULL;
+}
+
+static const char *cause_of(const struct finding *finding, struct arena *arena)
+{
+#define TEXT_FORMAT(detail) "\n%s"
+#define NUMBER_FORMAT(detail) "\n%u"
+#define TEXT_VALUE(detail) , finding->detail ? finding->detail : ""
+#define NUMBER_VALUE(detail) , finding->detail
+    return arena_printf(arena, "%d" FINDING_DETAILS(TEXT_FORMAT, NUMBER_FORMAT),
+                        finding->kind FINDING_DETAILS(TEXT_VALUE, NUMBER_VALUE));
+}
+
 static const char *key_of(const struct finding *finding, struct arena *arena)
 {
-    const char *what = finding->library;
-    if (!what)
-        what = arena_printf(arena, "%d %u %s\n%s", finding->kind, finding->wanted,
-                            finding->name ? finding->name : "",
-                            finding->other_name ? finding->other_name : "");
+    const char *what = finding->library ? finding->library : cause_of(finding, arena);
     const struct fix *fix = &finding->fix;
     if (fix->kind == FIX_INSTALL || fix->kind == FIX_CHANGE_RELEASE)
         what = arena_printf(arena, "%s\n%s", what, fix->name);
@@ -108,6 +126,18 @@ void findings_add(struct findings *findings, const struct finding *finding, stru
     if (is_new || finding->severity > merged->severity)
         *merged = *finding;
     merged->subjects = subjects;
+}
+
+void findings_revise(struct findings *findings, size_t index, struct finding revised,
+                     struct arena *arena)
+{
+    struct finding *copy = ARENA_NEW(arena, struct finding);
+    *copy = revised;
+    copy->subjects = findings->items[index]->subjects;
+    findings->items[index] = copy;
+    map_put(arena, &findings->by_key, key_of(copy, arena), copy);
+    LIST_EACH (subject, &copy->subjects)
+        id_map_add(arena, &findings->listed_subjects, subject_id(copy, subject->name));
 }
 
 void findings_add_all(struct findings *findings, const struct findings *others, struct arena *arena)

@@ -5,6 +5,7 @@
 
 #include "patcher/catalog/catalog.h"
 #include "patcher/catalog/system_packages.h"
+#include "patcher/finding/details.h"
 #include "patcher/finding/kinds.h"
 #include "patcher/world/world.h"
 
@@ -109,6 +110,10 @@ struct subjects {
     LIST_OF(struct subject);
 };
 
+#define TEXT_DETAIL(name) const char *name;
+#define NUMBER_DETAIL(name) unsigned name;
+
+/* Constant once it is in a list. */
 struct finding {
     enum finding_kind kind;
     enum severity severity;
@@ -128,24 +133,22 @@ struct finding {
     struct fix fix;
 
     /* The details. Each kind sets those that its words need. */
-    const struct file *found;      /* what is there */
-    bool found_in_environment;     /* through LD_LIBRARY_PATH */
-    struct files others;           /* what could have been meant */
-    const char *name, *other_name; /* of a symbol, a version, an entry, a machine, a distribution */
-    const struct file *first, *second;       /* modules, in the order of importing */
-    const struct distribution *distribution; /* whose `requirement` it is */
-    const struct requirement *requirement;
+    const struct file *found;            /* what is there */
+    bool found_in_environment;           /* through LD_LIBRARY_PATH */
+    struct files others;                 /* what could have been meant */
+    const struct file *first, *second;   /* modules, in the order of importing */
+    const struct requirement *unmet;     /* the line that the release of `found` does not meet */
+    const struct distribution *unmet_of; /* whose line that is */
     const struct stack *stack;
-    unsigned wanted, offered;
-    const char *tag, *best_tag; /* the platform tag that is meant, and one that would do */
-    uint64_t bytes, all_bytes;  /* to be saved here, and by all findings of the kind in the wheel */
+    uint64_t bytes, all_bytes; /* to be saved here, and by all findings of the kind in the wheel */
+    FINDING_DETAILS(TEXT_DETAIL, NUMBER_DETAIL)
 };
 
 /* One for each target, code and library, in the order of first adding; without a library, one for
  * each cause. Notes, what is fixed, and what needs another install are kept apart. A zeroed list is
  * empty. */
 struct findings {
-    LIST_OF(struct finding *);
+    LIST_OF(const struct finding *);
     struct map by_key;
     struct id_map listed_subjects;
 };
@@ -156,6 +159,9 @@ enum rule finding_kind_rule(enum finding_kind kind);
 
 /* For a kind whose severity is always the same. */
 enum severity severity_of_kind(enum finding_kind kind);
+
+/* The detail of details.h that has this name, as text. NULL if it is not set, or is none. */
+const char *finding_detail(const struct finding *finding, const char *name, struct arena *arena);
 
 /* Adds `file` to the subjects, under the name that suits the finding's target. */
 void finding_add_file(struct finding *finding, const struct file *file, struct arena *arena);
@@ -168,6 +174,10 @@ void finding_add_names(struct finding *finding, const struct strings *names, str
 void findings_add(struct findings *findings, const struct finding *finding, struct arena *arena);
 void findings_add_all(struct findings *findings, const struct findings *others,
                       struct arena *arena);
+
+/* Puts a revised copy in the place of the one at `index`. It keeps its subjects. */
+void findings_revise(struct findings *findings, size_t index, struct finding revised,
+                     struct arena *arena);
 
 /* The one that `finding` would be merged into, or NULL. */
 const struct finding *findings_find(const struct findings *findings, const struct finding *finding);

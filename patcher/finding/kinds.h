@@ -58,7 +58,7 @@
     X(SEVERAL_PYTHONS, "several-pythons")
 
 /* A kind is one cause of a code. Its row gives the code, and the rule of severity.c that weighs it.
- * Its row in report/wording.c shows which details of `struct finding` it sets. */
+ * Its row in report/wording.c shows which details it sets. */
 #define FINDING_KINDS(X)                                                                           \
     X(OFF_PATH_INSTALLED, OFF_PATH, PROVIDED_FAILURE)                                              \
     X(OFF_PATH_IN_WHEEL, OFF_PATH, PROVIDED_FAILURE)                                               \

@@ -132,11 +132,11 @@ static bool plan_repairs(struct planner *self, struct error *err)
     return check_is_complete(current(self), err);
 }
 
-static void comment(struct planner *self, enum finding_kind kind, const char *name)
+static void comment(struct planner *self, enum finding_kind kind, const char *folder)
 {
     struct model *model = self->model;
     settings_report(model->settings, &self->comments,
-                    (struct finding){.kind = kind, .target = model->world->wheel, .name = name},
+                    (struct finding){.kind = kind, .target = model->world->wheel, .folder = folder},
                     model->arena);
 }
 

@@ -7,10 +7,14 @@
 /* A round shows only harms that are independent. What still does harm after these is given up. */
 enum { MOST_ROUNDS = 4 };
 
-static void withdraw(struct finding *finding)
+/* `item` points into the list. */
+static void withdraw(struct findings *findings, const struct finding *const *item,
+                     enum fix_kind instead, struct arena *arena)
 {
-    finding->fix.kind = FIX_NONE_SAFE;
-    finding->repairable = false;
+    struct finding finding = **item;
+    finding.fix.kind = instead;
+    finding.repairable = false;
+    findings_revise(findings, (size_t)(item - findings->items), finding, arena);
 }
 
 static size_t count_subjects_in(const struct finding *finding, const struct id_map *files)
@@ -30,11 +34,11 @@ static void withdraw_refused(struct findings *findings, const struct findings *l
             LIST_EACH (subject, &(*finding)->subjects)
                 id_map_add(arena, &refused, ID(subject->file));
     LIST_EACH (item, findings) {
-        struct finding *finding = *item;
+        const struct finding *finding = *item;
         if (refused.count && finding->fix.kind == FIX_REPAIR && !finding->fixed
             && count_subjects_in(finding, &refused) == finding->subjects.count
             && findings_find(left, finding))
-            withdraw(finding);
+            withdraw(findings, item, FIX_NONE_SAFE, arena);
     }
 }
 
@@ -71,7 +75,7 @@ static void withdraw_harmful_offers(const struct check *before, struct findings 
         LIST_EACH (finding, findings)
             if (is_offer(*finding)
                 && (round == MOST_ROUNDS || count_subjects_in(*finding, &culprits)))
-                withdraw(*finding);
+                withdraw(findings, finding, FIX_NONE_SAFE, before->model->arena);
     }
 }
 
@@ -85,7 +89,7 @@ void rehearse_check(struct check *check)
         view_truncate(view, edit_count);
         LIST_EACH (finding, &check->findings)
             if ((*finding)->repairable)
-                withdraw(*finding);
+                withdraw(&check->findings, finding, FIX_NONE_SAFE, check->model->arena);
     }
     withdraw_refused(&check->findings, &left, check->model->arena);
     withdraw_harmful_offers(check, &check->findings);
@@ -96,12 +100,10 @@ void rehearse_after_plan(const struct check *before, struct findings *left)
 {
     const struct id_map *uneditable = &before->model->refusals;
     LIST_EACH (item, left) {
-        struct finding *finding = *item;
+        const struct finding *finding = *item;
         if (finding->fix.kind == FIX_REPAIR && !finding->fixed && uneditable->count
-            && count_subjects_in(finding, uneditable) == finding->subjects.count) {
-            finding->fix.kind = FIX_NONE_POSSIBLE;
-            finding->repairable = false;
-        }
+            && count_subjects_in(finding, uneditable) == finding->subjects.count)
+            withdraw(left, item, FIX_NONE_POSSIBLE, before->model->arena);
     }
     withdraw_refused(left, left, before->model->arena);
     withdraw_harmful_offers(before, left);

@@ -19,8 +19,8 @@ static void report_unused(struct requests *self, enum finding_kind kind,
 {
     struct finding finding = {.kind = kind,
                               .target = self->model->world->wheel,
-                              .name = value->left,
-                              .other_name = value->right};
+                              .option = value->left,
+                              .option_value = value->right};
     const struct world *world = self->model->world;
     for (size_t i = 0; !finding.target && i < world->targets->count; i++)
         if (world->operations->judges(world, world->targets->items[i]))

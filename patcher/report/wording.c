@@ -1,16 +1,16 @@
-/* A field in braces stands for a detail of `struct finding`:
+/* A field in braces is a detail of finding/details.h, or one of these:
  *
- *   {library} {name} {other_name} {wanted} {offered}   as they are
- *   {tag} {size} {all_sizes}                           its tag, `bytes` and `all_bytes`
- *   {version_need} {newer_tag}                         what is too new for a tag, and the way out
- *   {stack} {vendor}                                   of its stack
- *   {found} {others}                                   where those files are
- *   {symbol} {symbols}                                 {name} demangled; and how many more
- *   {release} {unmet}                                  of {found}'s distribution; its requirement
- *   {first} {second}                                   those modules, as they are imported
- *   {tls_reserve}                                      a static TLS reserve for {wanted} bytes
- *   {winner}                                           {found}, and how it won
- *   {contest}                                          {winner}, and the {others} that it hides */
+ *   {library}                     as it is
+ *   {size} {all_sizes}            its `bytes` and `all_bytes`
+ *   {version_need} {newer_tag}    what is too new for a tag, and the way out
+ *   {stack} {vendor}              of its stack
+ *   {found} {others}              where those files are
+ *   {demangled} {symbols}         {symbol} as in the source; and with how many more
+ *   {release} {unmet}             of {found}'s distribution; the requirement that it breaks
+ *   {first} {second}              those modules, as they are imported
+ *   {tls_reserve}                 a static TLS reserve for {tls_wanted} bytes
+ *   {winner}                      {found}, and how it won
+ *   {contest}                     {winner}, and the {others} that it hides */
 #include "patcher/report/wording.h"
 
 #include <assert.h>
@@ -24,27 +24,28 @@
 #define HOST_COPY_WINS "this machine's copy is loaded in place of the one meant"
 #define ONLY_THROUGH_ENVIRONMENT "found only because LD_LIBRARY_PATH is set"
 #define OTHER_MAJOR                                                                                \
-    "this build needs {stack} {wanted}, and found {stack} {offered}", "{found}",                   \
-        "install it for {stack} {wanted}, or use a build for {stack} {offered}"
+    "this build needs {stack} {major_wanted}, and found {stack} {major_offered}", "{found}",       \
+        "install it for {stack} {major_wanted}, or use a build for {stack} {major_offered}"
 #define OUT_OF_SPLIT_REACH "out of reach where lib and lib64 are separate folders", "{found}"
 #define OLD_INTERFACE                                                                              \
-    "built for {name}, and the installed {other_name} refuses such builds", NULL,                  \
-        "build it again, or go back to {name}"
-#define TOO_OLD "too old: it lacks version {name}", "{winner}"
+    "built for {built_for}, and the installed {needed_for} refuses such builds", NULL,             \
+        "build it again, or go back to {built_for}"
+#define TOO_OLD "too old: it lacks version {version}", "{winner}"
 #define FIRST_FILE_IS(what)                                                                        \
     "the first file of that name is " what, "{found}",                                             \
         "replace that file with the real library, or remove it"
 #define UNDECLARED "comes from a distribution that is not in Requires-Dist", "{found}"
 #define HOLDS_LIBRARIES "holds shared libraries, but says Root-Is-Purelib: true", NULL
 #define NO_EFFECT(option, why)                                                                     \
-    option " {name}={other_name} had no effect: " why, NULL, "check its spelling"
-#define REQUIRE_IT "add '{name}' to the project's dependencies, or pass --add-requirements"
+    option " {option}={option_value} had no effect: " why, NULL, "check its spelling"
+#define REQUIRE_IT "add '{line}' to the project's dependencies, or pass --add-requirements"
 #define MISFITS                                                                                    \
-    "Requires-Dist has '{other_name}', and those releases lack it", "{found}",                     \
-        "replace that line with '{name}'"
+    "Requires-Dist has '{misfit_line}', and those releases lack it", "{found}",                    \
+        "replace that line with '{line}'"
 #define EARNED_TAG "give the wheel the tag that it earns, as `wheelfix --bundle` does"
-#define BEYOND_TAG "imports {name} of {other_name}, which some hosts of {tag} lack", NULL
-#define NEEDS_LEVEL "needs an x86-64-v{wanted} processor, which no platform tag promises", NULL
+#define BEYOND_TAG "imports {symbol} of {exporter}, which some hosts of {tag} lack", NULL
+#define NEEDS_LEVEL                                                                                \
+    "needs an x86-64-v{level_wanted} processor, which no platform tag promises", NULL
 #define INSTALL_DRIVER NULL, "install the driver to use a GPU; no wheel holds it"
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -60,27 +61,27 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_SPLIT_LAYOUT_UNLIKELY] = {OUT_OF_SPLIT_REACH},
     [FINDING_OTHER_NAME] = {"exists only under another name", "{others}"},
     [FINDING_OTHER_NAME_OF_DRIVER] = {"exists only under another name",
-                                      "the driver installs {name}"},
+                                      "the driver installs {stands_for}"},
     [FINDING_OTHER_NAME_ON_HOST] = {HOST_COPY_WINS, "{contest}"},
     [FINDING_OTHER_NAME_IN_ENVIRONMENT] = {ONLY_THROUGH_ENVIRONMENT, "{winner}"},
     [FINDING_ALIAS_LEADS_NOWHERE] =
-        {"an alias from an earlier repair stands for {name}, which is gone", "{others}"},
-    [FINDING_ALIAS_LACKS_VERSION] = {"an alias from an earlier repair lacks version {name}",
+        {"an alias from an earlier repair stands for {stands_for}, which is gone", "{others}"},
+    [FINDING_ALIAS_LACKS_VERSION] = {"an alias from an earlier repair lacks version {version}",
                                      "{found}"},
     [FINDING_ALIAS_LACKS_VERSIONS] =
-        {"an alias from an earlier repair lacks version {name}, which an older glibc insists on",
+        {"an alias from an earlier repair lacks version {version}, which an older glibc insists on",
          "{found}"},
     [FINDING_ONLY_OTHER_MAJOR] = {OTHER_MAJOR},
     [FINDING_LOADS_OTHER_MAJOR] = {OTHER_MAJOR},
-    [FINDING_FRAMEWORK_OF_OTHER_MAJOR] =
-        {"this build needs {stack} {wanted}, and {other_name} is built for {stack} {offered}", NULL,
-         "use a build for {stack} {offered}"},
+    [FINDING_FRAMEWORK_OF_OTHER_MAJOR] = {"this build needs {stack} {major_wanted}, and "
+                                          "{other_package} is built for {stack} {major_offered}",
+                                          NULL, "use a build for {stack} {major_offered}"},
     [FINDING_NOT_INSTALLED] = {"not installed"},
-    [FINDING_GONE_FROM_RECORD] = {"gone, although the RECORD of {name} lists it"},
+    [FINDING_GONE_FROM_RECORD] = {"gone, although the RECORD of {package} lists it"},
     [FINDING_GONE_BUNDLED] = {"a bundled library, by its name, but it is not there"},
-    [FINDING_SHADOWED_VERSION] = {"the copy that wins lacks version {name}", "{contest}",
+    [FINDING_SHADOWED_VERSION] = {"the copy that wins lacks version {version}", "{contest}",
                                   "upgrade or remove the copy that wins"},
-    [FINDING_SHADOWED_SYMBOL] = {"the copy that wins lacks symbol {name}", "{contest}",
+    [FINDING_SHADOWED_SYMBOL] = {"the copy that wins lacks symbol {symbol}", "{contest}",
                                  "upgrade or remove the copy that wins"},
     [FINDING_OLD_C_LIBRARY] = {TOO_OLD, "use a newer system, or a build for an older one"},
     [FINDING_OLD_COMPILER_RUNTIME] = {TOO_OLD, "install a newer release of that library"},
@@ -120,15 +121,16 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
                                    "{found}",
                                    "link the file to that library, or load the library first with "
                                    "ctypes.CDLL(path, ctypes.RTLD_GLOBAL)"},
-    [FINDING_STATIC_TLS] = {"cannot allocate memory in static TLS block: it needs {wanted} bytes, "
-                            "and {offered} are left",
-                            "{found}",
-                            "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls={tls_reserve}, or "
-                            "use a build without -ftls-model=initial-exec"},
+    [FINDING_STATIC_TLS] =
+        {"cannot allocate memory in static TLS block: it needs {tls_wanted} bytes, "
+         "and {tls_left} are left",
+         "{found}",
+         "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls={tls_reserve}, or "
+         "use a build without -ftls-model=initial-exec"},
     [FINDING_STATIC_TLS_ON_MUSL] =
         {"it uses initial-exec TLS, which musl refuses in a library that is opened", "{found}",
          "use a build without -ftls-model=initial-exec, or name it in LD_PRELOAD"},
-    [FINDING_REFUSED_HEADER] = {"the loader refuses it: {name}", "{found}",
+    [FINDING_REFUSED_HEADER] = {"the loader refuses it: {reason}", "{found}",
                                 "install or build it again"},
     [FINDING_REFUSED_SYSTEM] = {"the loader refuses it: it is for another operating system",
                                 "{found}", "use a build for Linux"},
@@ -139,62 +141,64 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {"the loader refuses it: it has DT_RELR, and does not ask for GLIBC_ABI_DT_RELR", "{found}",
          "link it with -z pack-relative-relocs, or without packed relocations"},
     [FINDING_REFUSED_PROCESSOR] =
-        {"built for x86-64-v{wanted}, and this processor is x86-64-v{offered}", "{found}",
-         "use a build for an older processor"},
-    [FINDING_MODULE_FOR_OTHER_PYTHON] = {"built for {name}, so {other_name} does not import it",
-                                         NULL, "use a build for {other_name}"},
+        {"built for x86-64-v{level_wanted}, and this processor is x86-64-v{level_offered}",
+         "{found}", "use a build for an older processor"},
+    [FINDING_MODULE_FOR_OTHER_PYTHON] =
+        {"built for {built_for}, so {needed_for} does not import it", NULL,
+         "use a build for {needed_for}"},
     [FINDING_MODULE_FOR_OTHER_BUILD] =
-        {"built for another kind of interpreter, so {other_name} does not import it", NULL,
-         "use a build for {other_name}"},
-    [FINDING_MODULE_FOR_OTHER_SYSTEM] = {"built for {name}, so Python does not import it here",
+        {"built for another kind of interpreter, so {needed_for} does not import it", NULL,
+         "use a build for {needed_for}"},
+    [FINDING_MODULE_FOR_OTHER_SYSTEM] = {"built for {built_for}, so Python does not import it here",
                                          NULL, "use a build for this system"},
     [FINDING_MODULE_FOR_MUSL] = {"built for musl, as on Alpine, and this Python uses glibc", NULL,
                                  "use a manylinux build"},
     [FINDING_MODULE_FOR_GLIBC] = {"built for glibc, and this Python uses musl", NULL,
                                   "use a musllinux build"},
     [FINDING_MODULE_WITHOUT_HOOK] =
-        {"{name} imports it, but it exports no PyInit function of its name", NULL,
+        {"{package} imports it, but it exports no PyInit function of its name", NULL,
          "build it again under this name"},
-    [FINDING_ENTRY_POINT_GONE] = {"gone, although the RECORD of {name} lists it", NULL,
+    [FINDING_ENTRY_POINT_GONE] = {"gone, although the RECORD of {package} lists it", NULL,
                                   "build the wheel again: the file was lost on the way"},
     [FINDING_MODULE_FOR_OLD_INTERFACE] = {OLD_INTERFACE},
     [FINDING_LIBRARY_FOR_OLD_INTERFACE] = {OLD_INTERFACE},
     [FINDING_EDITABLE_NOT_BUILT] =
-        {"{name} was installed as editable with native code, and its project now has none", NULL,
+        {"{package} was installed as editable with native code, and its project now has none", NULL,
          "install it again"},
     [FINDING_UNUSED_FILE_GONE] =
-        {"gone, although the RECORD of {name} lists it; nothing is known to load it", NULL,
+        {"gone, although the RECORD of {package} lists it; nothing is known to load it", NULL,
          "install it again, if it was not removed on purpose"},
-    [FINDING_LIBRARY_REPLACED] = {"it is not the file that {name} installed, and has none of the "
-                                  "functions that {name} calls",
-                                  NULL, "install it again"},
+    [FINDING_LIBRARY_REPLACED] =
+        {"it is not the file that {package} installed, and has none of the "
+         "functions that {package} calls",
+         NULL, "install it again"},
     [FINDING_ENTRY_POINT_DAMAGED] =
-        {"{name} loads it, but it is damaged, or is no library for Linux", NULL,
+        {"{package} loads it, but it is damaged, or is no library for Linux", NULL,
          "install or build it again"},
     [FINDING_IMPORT_ORDER] = {"{second} fails if {first} is imported before it, since that loads a "
-                              "copy without {symbol}",
+                              "copy without {demangled}",
                               "{contest}", "import {second} first"},
     [FINDING_TRACED_FAILURE] = {"the traced command could not load it", NULL,
                                 "install it, or put its folder on LD_LIBRARY_PATH"},
     [FINDING_TRACED_OUT_OF_REACH] = {"the traced command could not load it, and the file that asks "
                                      "is not one that a repair changes",
                                      "{others}", "put its folder on LD_LIBRARY_PATH"},
-    [FINDING_TRACED_SYMBOL] = {"the traced command could not bind {symbol}", NULL,
+    [FINDING_TRACED_SYMBOL] = {"the traced command could not bind {demangled}", NULL,
                                "use a build that matches the installed libraries"},
     [FINDING_TRACE_IS_EMPTY] =
         {"the traced command started no program that uses glibc's loader, so nothing was learnt",
          NULL, "trace a command that starts Python; musl's loader cannot be traced"},
-    [FINDING_TRACE_FAILED_OTHERWISE] =
-        {"the traced command failed with status {wanted}, for a reason that is not the loader's",
-         "{name}", "run the command by itself to see why"},
-    [FINDING_TRACE_WAS_KILLED] =
-        {"the traced command failed with signal {wanted}, for a reason that is not the loader's",
-         "{name}", "run the command by itself to see why"},
+    [FINDING_TRACE_FAILED_OTHERWISE] = {"the traced command failed with status {exit_status}, for "
+                                        "a reason that is not the loader's",
+                                        "{quote}", "run the command by itself to see why"},
+    [FINDING_TRACE_WAS_KILLED] = {"the traced command failed with signal {exit_status}, for a "
+                                  "reason that is not the loader's",
+                                  "{quote}", "run the command by itself to see why"},
     [FINDING_LOST_EDITABLE] =
         {"an editable install whose project could not be followed, and so was not checked", NULL,
          "name the package's folder as a target too"},
     [FINDING_UNKNOWN_INTERPRETER] =
-        {"built for {name}; no interpreter is known, so that was not checked", NULL,
+        {"built for {built_for}; no interpreter is known, so that was not checked", NULL,
          "name the interpreter with --python"},
     [FINDING_UNCHECKED_SYMBOLS] = {"symbols from libraries that were not given are not checked",
                                    NULL, "name the wheels that hold them with --with"},
@@ -202,13 +206,13 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {"no search path leads to it, and several libraries could be meant", "{others}",
          "choose one with --add-path or --alias"},
     [FINDING_FOUND_NOT_ELF] = {FIRST_FILE_IS("not an ELF file")},
-    [FINDING_FOUND_DAMAGED] = {FIRST_FILE_IS("damaged: {name}")},
+    [FINDING_FOUND_DAMAGED] = {FIRST_FILE_IS("damaged: {reason}")},
     [FINDING_FOUND_OTHER_SYSTEM] = {FIRST_FILE_IS("for another operating system")},
     [FINDING_FOUND_NO_LIBRARY] = {FIRST_FILE_IS("not a shared library")},
-    [FINDING_FOUND_OTHER_MACHINE] = {"found only for {name}, and needed for {other_name}",
-                                     "{found}", "install its {other_name} build"},
-    [FINDING_FOREIGN_FILE] = {"built for {name}, not for {other_name}", NULL,
-                              "use a build for {other_name}"},
+    [FINDING_FOUND_OTHER_MACHINE] = {"found only for {built_for}, and needed for {needed_for}",
+                                     "{found}", "install its {needed_for} build"},
+    [FINDING_FOREIGN_FILE] = {"built for {built_for}, not for {needed_for}", NULL,
+                              "use a build for {needed_for}"},
     [FINDING_MISSING_ON_HOST] = {"not found", NULL, "install the system package that holds it"},
     [FINDING_MISSING_FROM_WHEEL] = {"neither in the wheel nor guaranteed by its platform tag", NULL,
                                     "bundle it with --bundle, name its wheel with --with, or "
@@ -217,10 +221,11 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
                                        "{others}",
                                        "if it is the right library, lead there with --add-path"},
     [FINDING_FRAMEWORK_WITHOUT_STACK] =
-        {"{name} is built for {stack}, and {other_name} for the CPU alone", NULL,
-         "install the CPU build of {name} from where {other_name} came, or the {stack} build of "
-         "{other_name}"},
-    [FINDING_MISSING_FROM_RELEASE] = {"the installed {name} has another release of this library",
+        {"{package} is built for {stack}, and {other_package} for the CPU alone", NULL,
+         "install the CPU build of {package} from where {other_package} came, or the {stack} build "
+         "of "
+         "{other_package}"},
+    [FINDING_MISSING_FROM_RELEASE] = {"the installed {package} has another release of this library",
                                       "{found}", "use a build for that release"},
     [FINDING_HOST_COPY_WINS] = {HOST_COPY_WINS, "{contest}"},
     [FINDING_ONLY_THROUGH_ENVIRONMENT] = {ONLY_THROUGH_ENVIRONMENT, "{winner}"},
@@ -233,12 +238,12 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_REQUIREMENT_MISFITS] = {MISFITS},
     [FINDING_DECLARATION_MISFITS] = {MISFITS},
     [FINDING_FILE_CONFLICT] =
-        {"{name} has overwritten files of {other_name}", NULL,
-         "uninstall both, then install the one that you need ({other_name} is broken as it is)"},
+        {"{package} has overwritten files of {other_package}", NULL,
+         "uninstall both, then install the one that you need ({other_package} is broken as it is)"},
     [FINDING_DRIVER_STUB] = {"a stub for linking stands in the driver's place", "{winner}",
                              "take the stub off the search path, and install the {vendor} driver"},
     [FINDING_DRIVER_COPIES] = {"the driver is there twice, as on WSL, and a process can load both",
-                               "{found}", "make {name} a symbolic link to {library}"},
+                               "{found}", "make {stands_for} a symbolic link to {library}"},
     [FINDING_CRASHES_WITHOUT_DRIVER] =
         {"once it can load, it crashes on a host with no {vendor} driver", NULL,
          "install the driver, or do not ask for the GPU on such a host"},
@@ -251,13 +256,14 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {HOLDS_LIBRARIES,
          "move the files of .data/purelib to the root, whose package they share, then repair it"},
     [FINDING_SHARED_PACKAGE] =
-        {"{name}/ moves to platlib, where it can hide the part that other wheels leave in purelib",
+        {"{folder}/ moves to platlib, where it can hide the part that other wheels leave in "
+         "purelib",
          NULL,
-         "repair every wheel that installs into {name}/, and any purelib wheel that points at "
+         "repair every wheel that installs into {folder}/, and any purelib wheel that points at "
          "them; or pass --keep-purelib"},
     [FINDING_GLIBC_BEYOND_TAG] =
-        {"needs glibc 2.{wanted}, but the wheel's tag promises 2.{offered}", "{version_need}",
-         EARNED_TAG},
+        {"needs glibc 2.{glibc_wanted}, but the wheel's tag promises 2.{glibc_offered}",
+         "{version_need}", EARNED_TAG},
     [FINDING_VERSION_BEYOND_TAG] = {"needs {version_need}, which {tag} does not promise", NULL,
                                     EARNED_TAG},
     [FINDING_SYMBOL_BEYOND_TAG] = {BEYOND_TAG, EARNED_TAG},
@@ -272,7 +278,7 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
                                 NULL,
                                 "if it is meant to be pure Python, pass --allow-pure-python-wheel"},
     [FINDING_NOT_ON_BUILD_MACHINE] = {"not found on this machine, so it cannot be bundled",
-                                      "nothing in {name}",
+                                      "nothing in {folder}",
                                       "put its folder on LD_LIBRARY_PATH, name its wheel with "
                                       "--with or --python, or --exclude it if hosts provide it"},
     [FINDING_CANNOT_BE_BUNDLED] = {"cannot be bundled for a file that cannot be edited", NULL,
@@ -285,12 +291,12 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "build the wheel again and repair it with `wheelfix --bundle`, which leaves the driver "
          "out"},
     [FINDING_BUNDLED_FROM_PACKAGE] =
-        {"bundled from an installed Python package, so a process may load it twice", "{name}",
+        {"bundled from an installed Python package, so a process may load it twice", "{folder}",
          "require that package and name its environment with --python, or --include the library if "
          "a copy is meant"},
     [FINDING_BUNDLED_FROM_CATALOG] =
         {"another wheel could supply it; such copies take {all_sizes}",
-         "{size} of {library}, which {name} has",
+         "{size} of {library}, which {package} has",
          "require that distribution, and repair the build with `wheelfix --bundle`"},
     [FINDING_SEVERAL_COPIES] = {"packed several times; the spare copies take {all_sizes}",
                                 "{size} of {library}",
@@ -300,8 +306,8 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "drop that --exclude, or pass --bundle"},
     [FINDING_EMPTY_ENTRY] = {"the search path has an empty entry, which means the current folder"},
     [FINDING_RELATIVE_ENTRY] =
-        {"the search path holds '{name}', which depends on the current folder"},
-    [FINDING_ABSOLUTE_ENTRY] = {"the search path holds the absolute folder {name}"},
+        {"the search path holds '{entry}', which depends on the current folder"},
+    [FINDING_ABSOLUTE_ENTRY] = {"the search path holds the absolute folder {entry}"},
     [FINDING_UNUSABLE_FOLDER_NAME] =
         {"the way to it has a ':' or a '$', which a search path cannot hold", "{others}",
          "rename that folder"},
@@ -311,15 +317,15 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "if that is what you want, ask for the entry with --add-path"},
     [FINDING_FRAGILE_EDIT] = {"its program headers had to move, so stripping it now may break it",
                               NULL, "strip before the repair, not after"},
-    [FINDING_DAMAGED_FILE] = {"left alone: {name}", NULL,
+    [FINDING_DAMAGED_FILE] = {"left alone: {reason}", NULL,
                               "install or build it again, if it is meant to load"},
     [FINDING_UNREADABLE_FILE] = {"could not be opened, and so was not checked", NULL,
                                  "run wheelfix as a user who can read it"},
     [FINDING_UNREADABLE_RECORD] =
-        {"this RECORD cannot be used, so the owners of its files are guessed: {name}", NULL,
+        {"this RECORD cannot be used, so the owners of its files are guessed: {reason}", NULL,
          "run wheelfix as a user who can read it, or install that distribution again"},
     [FINDING_UNREADABLE_REQUIREMENT] =
-        {"{name} has a requirement that cannot be understood, and so is left out: {other_name}"},
+        {"{package} has a requirement that cannot be understood, and so is left out: {line}"},
     [FINDING_STALE_RECORD] =
         {"the input's RECORD does not describe these files as they are", NULL,
          "if you did not change them, get the wheel again; a repair lists them as they are"},
@@ -328,18 +334,18 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "sign the repaired wheel"},
     [FINDING_HOLDS_ENVIRONMENT] =
         {"the folder holds an environment, whose files were judged as loose ones", NULL,
-         "name {name} instead"},
+         "name {folder} instead"},
     [FINDING_HOLDS_NOTHING] = {"the folder has no wheel, no site folder and no ELF file of its own",
                                NULL, "check the path"},
     [FINDING_INTERPRETER_GONE] =
-        {"its interpreter, {other_name}, is a link that leads nowhere", NULL,
+        {"its interpreter, {needed_for}, is a link that leads nowhere", NULL,
          "create the environment again, or check it on the machine that it was made for"},
     [FINDING_SITE_OF_FORMER_PYTHON] =
-        {"the packages for {name} are no longer used, since the interpreter is {other_name}", NULL,
-         "remove their folder"},
+        {"the packages for {built_for} are no longer used, since the interpreter is {needed_for}",
+         NULL, "remove their folder"},
     [FINDING_INTERPRETER_CHANGED] =
-        {"the packages were installed for {name}, and the interpreter is now {other_name}", NULL,
-         "create the environment again, and install its packages"},
+        {"the packages were installed for {built_for}, and the interpreter is now {needed_for}",
+         NULL, "create the environment again, and install its packages"},
     [FINDING_IS_INTERPRETER] = {"only the interpreter itself was looked at, not its packages", NULL,
                                 "name it with --python"},
     [FINDING_PATH_MATCHES_NO_FILE] = {NO_EFFECT("--add-path", "no ELF file matches")},
@@ -347,9 +353,9 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_ALIAS_IS_UNWANTED] = {NO_EFFECT("--alias",
                                              "no file wants the name, and none is the target")},
     [FINDING_ALIAS_NAME_IS_TAKEN] = {NO_EFFECT("--alias", "another file has that name")},
-    [FINDING_OPTION_MATCHES_NO_ENTRY] = {"--drop-path '{name}' had no effect: no entry matches"},
+    [FINDING_OPTION_MATCHES_NO_ENTRY] = {"--drop-path '{option}' had no effect: no entry matches"},
     [FINDING_OPTION_MATCHES_NO_NAME] =
-        {"--exclude '{name}' had no effect: no file asks for such a library"},
+        {"--exclude '{option}' had no effect: no file asks for such a library"},
     [FINDING_OPTION_MATCHES_NO_STACK] =
         {"--clear-execstack had no effect: no file asks for an executable stack"},
     [FINDING_NOT_STRIPPED] = {"not stripped, since that would drop the data at the file's end"},
@@ -397,19 +403,20 @@ static const char *binding_field(const struct finding *finding, const char *fiel
 {
     const struct distribution *provider = finding->found ? finding->found->owner : NULL;
     const char *version = provider ? provider->metadata.version : NULL;
-    if (text_equal(field, "symbols") && finding->wanted > 1)
-        return arena_printf(arena, "%s and %u more", demangle(arena, finding->name),
-                            finding->wanted - 1);
-    if (text_starts(field, "symbol"))
-        return demangle(arena, finding->name);
+    if (text_equal(field, "symbols") && finding->symbol_count > 1)
+        return arena_printf(arena, "%s and %u more", demangle(arena, finding->symbol),
+                            finding->symbol_count - 1);
+    if (text_equal(field, "symbols") || text_equal(field, "demangled"))
+        return demangle(arena, finding->symbol);
     if (text_equal(field, "release"))
         return version ? arena_printf(arena, ", release %s", version) : "";
     if (text_equal(field, "unmet"))
         return arena_printf(arena, "%s requires %s%s, and %s is installed",
-                            finding->distribution->metadata.name, finding->requirement->name,
-                            finding->requirement->specifier, version);
+                            finding->unmet_of->metadata.name, finding->unmet->name,
+                            finding->unmet->specifier, version);
     if (text_equal(field, "tls_reserve"))
-        return arena_printf(arena, "%llu", 2ULL * finding->wanted + DEFAULT_OPTIONAL_STATIC_TLS);
+        return arena_printf(arena, "%llu",
+                            2ULL * finding->tls_wanted + DEFAULT_OPTIONAL_STATIC_TLS);
     if (text_equal(field, "first") || text_equal(field, "second"))
         return module_describe(text_equal(field, "first") ? finding->first : finding->second,
                                arena);
@@ -418,9 +425,9 @@ static const char *binding_field(const struct finding *finding, const char *fiel
 
 static const char *version_need(const struct finding *finding, struct arena *arena)
 {
-    const char *text = finding->name;
-    if (finding->other_name)
-        text = arena_printf(arena, "%s@%s", finding->other_name, text);
+    const char *text = finding->version;
+    if (finding->symbol)
+        text = arena_printf(arena, "%s@%s", finding->symbol, text);
     return finding->found && finding->subjects.count > 1
              ? arena_printf(arena, "%s, for %s", text, finding->found->listed_name)
              : text;
@@ -429,13 +436,14 @@ static const char *version_need(const struct finding *finding, struct arena *are
 static const char *field_value(const struct finding *finding, const char *field,
                                struct arena *arena)
 {
-    const char *value = binding_field(finding, field, arena);
+    const char *value = finding_detail(finding, field, arena);
+    value = value ? value : binding_field(finding, field, arena);
     if (value)
         return value;
     if (text_equal(field, "library"))
         return finding->library;
-    if (text_equal(field, "tag") || text_equal(field, "size"))
-        return text_equal(field, "tag") ? finding->tag : size_describe(finding->bytes, arena);
+    if (text_equal(field, "size"))
+        return size_describe(finding->bytes, arena);
     if (text_equal(field, "all_sizes"))
         return size_describe(finding->all_bytes, arena);
     if (text_equal(field, "version_need"))
@@ -443,11 +451,6 @@ static const char *field_value(const struct finding *finding, const char *field,
     if (text_equal(field, "newer_tag"))
         return finding->best_tag ? arena_printf(arena, ", or pass --plat %s", finding->best_tag)
                                  : "";
-    if (text_ends(field, "name"))
-        return text_equal(field, "name") ? finding->name : finding->other_name;
-    if (text_equal(field, "wanted") || text_equal(field, "offered"))
-        return arena_printf(arena, "%u",
-                            text_equal(field, "wanted") ? finding->wanted : finding->offered);
     if (text_equal(field, "stack") || text_equal(field, "vendor"))
         return text_equal(field, "stack") ? finding->stack->name : finding->stack->vendor;
     return place_field(finding, field, arena);

@@ -59,10 +59,10 @@ static struct finding finding_for(struct model *model, const struct file *reques
     struct finding finding = {.kind = kinds[blame->cause],
                               .library = library ? library->name : NULL,
                               .found = library,
-                              .name = arena_string(model->arena, blame->symbol),
+                              .symbol = arena_string(model->arena, blame->symbol),
                               .evidence = library ? EVIDENCE_PROVIDER : EVIDENCE_NONE,
-                              .requirement = blame->broken,
-                              .distribution = blame->broken_by};
+                              .unmet = blame->broken,
+                              .unmet_of = blame->broken_by};
     if (blame->broken && blame->cause == CAUSE_OTHER_RELEASE)
         finding.kind = FINDING_SYMBOL_OF_UNMET_RELEASE;
     else if (blame->is_guess)
@@ -94,7 +94,7 @@ static void report_unbound(struct check *check, const struct root *root,
         return;
     struct finding finding = finding_for(check->model, requester, blame);
     finding.relation = RELATION_NEEDS;
-    finding.wanted = finding.library ? (unsigned)unbound->count : 0;
+    finding.symbol_count = finding.library ? (unsigned)unbound->count : 0;
     struct rule_context at = rule_of(check, root, requester);
     rule_report(&at, finding);
 }
@@ -115,11 +115,16 @@ static void report_refusal(struct check *check, const struct root *root)
                               .library = refusal->file->name,
                               .found = refusal->file,
                               .relation = RELATION_NEEDS,
-                              .name = refusal->kind == REFUSAL_HEADER
-                                        ? header_flaw_describe(refusal->file->facts.flaw)
-                                        : refusal->file->path,
-                              .wanted = refusal->wanted,
-                              .offered = refusal->offered};
+                              .reason = refusal->kind == REFUSAL_HEADER
+                                          ? header_flaw_describe(refusal->file->facts.flaw)
+                                          : NULL};
+    if (refusal->kind == REFUSAL_PROCESSOR) {
+        finding.level_wanted = refusal->wanted;
+        finding.level_offered = refusal->offered;
+    } else {
+        finding.tls_wanted = refusal->wanted;
+        finding.tls_left = refusal->offered;
+    }
     if (refusal->kind == REFUSAL_STATIC_TLS && root->load.process->musl)
         finding.kind = FINDING_STATIC_TLS_ON_MUSL;
     struct rule_context at =
@@ -169,7 +174,7 @@ void inspect_import_order(struct check *check)
                                   .library = conflict->name,
                                   .relation = RELATION_NEEDS,
                                   .found = conflict->first_copy,
-                                  .name = conflict->lack,
+                                  .symbol = conflict->lack,
                                   .first = conflict->first,
                                   .second = conflict->second};
         LIST_PUSH(arena, &finding.others, conflict->second_copy);

@@ -39,12 +39,12 @@ static bool explain_wrong_file(const struct rule_context *at, const struct file 
                               .evidence =
                                   file->kind == FILE_HOST ? EVIDENCE_NONE : EVIDENCE_PROVIDER,
                               .found = file,
-                              .name = file->damage};
+                              .reason = file->damage};
     if (file->damage && file->owner && file->disk_path && at->file->owner && at->model->world->host)
         finding.fix = reinstall(at, file->owner);
     if (finding.kind == FINDING_FOUND_OTHER_MACHINE) {
-        finding.name = architecture_name(&file->facts.architecture, arena);
-        finding.other_name = architecture_name(&at->file->facts.architecture, arena);
+        finding.built_for = architecture_name(&file->facts.architecture, arena);
+        finding.needed_for = architecture_name(&at->file->facts.architecture, arena);
     }
     rule_report(at, finding);
     return true;
@@ -117,7 +117,7 @@ static bool explain_provided(const struct rule_context *at)
         rule_report_curable(at,
                             (struct finding){.kind = why_out_of_reach(at, &provider),
                                              .others = provider.files,
-                                             .name = provider.host_name},
+                                             .stands_for = provider.host_name},
                             (struct repair){.provider = provider});
     return true;
 }
@@ -156,7 +156,7 @@ static bool explain_deleted(const struct rule_context *at)
     rule_report(at,
                 (struct finding){.kind = loser ? FINDING_GONE_FROM_RECORD : FINDING_GONE_BUNDLED,
                                  .evidence = EVIDENCE_WAS_THERE,
-                                 .name = loser ? loser->metadata.name : NULL,
+                                 .package = loser ? loser->metadata.name : NULL,
                                  .fix = reinstall(at, loser ? loser : at->file->owner)});
     return true;
 }
@@ -227,7 +227,7 @@ static bool explain_other_release(const struct rule_context *at)
             return false;
         rule_report(at, (struct finding){.kind = FINDING_MISSING_FROM_RELEASE,
                                          .found = other,
-                                         .name = other->owner->metadata.name,
+                                         .package = other->owner->metadata.name,
                                          .fix = fix});
         return true;
     }

@@ -89,11 +89,13 @@ void inspect_entries_to_drop(struct check *check)
             map_put(&check->arena, &entries, (*finding)->fix.entry, NOT_NEEDED);
     if (entries.count)
         find_needed(check, &entries);
-    LIST_EACH (finding, &check->findings) {
-        struct fix *fix = &(*finding)->fix;
+    for (size_t i = 0; i < check->findings.count; i++) {
+        struct finding finding = *check->findings.items[i];
+        struct fix *fix = &finding.fix;
         if (fix->kind == FIX_DROP_ENTRY && map_get(&entries, fix->entry) != NOT_NEEDED) {
             fix->kind = FIX_KEEP_ENTRY;
             fix->name = map_get(&entries, fix->entry);
+            findings_revise(&check->findings, i, finding, check->model->arena);
         }
     }
 }

@@ -49,8 +49,8 @@ static void report(struct check *check, const struct file *file, const struct in
     rule_report(&(struct rule_context){.check = check, .model = model, .file = file},
                 (struct finding){.kind = fails ? FINDING_MODULE_FOR_OLD_INTERFACE
                                                : FINDING_LIBRARY_FOR_OLD_INTERFACE,
-                                 .name = interface->old_name,
-                                 .other_name = provider->metadata.version,
+                                 .built_for = interface->old_name,
+                                 .needed_for = provider->metadata.version,
                                  .fix = install_required_release(model, file, provider)});
 }
 

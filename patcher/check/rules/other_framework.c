@@ -112,10 +112,11 @@ bool inspect_framework(const struct rule_context *at)
         return false;
     const struct ties *ties = ties_to_plain_build(at->check, at->file->owner);
     if (ties && ties->absent_stack == stack && !stack_major_of(model, ties->plain_library, stack)) {
-        rule_report(at, (struct finding){.kind = FINDING_FRAMEWORK_WITHOUT_STACK,
-                                         .stack = stack,
-                                         .name = at->file->owner->metadata.name,
-                                         .other_name = ties->plain_library->owner->metadata.name});
+        rule_report(at,
+                    (struct finding){.kind = FINDING_FRAMEWORK_WITHOUT_STACK,
+                                     .stack = stack,
+                                     .package = at->file->owner->metadata.name,
+                                     .other_package = ties->plain_library->owner->metadata.name});
         return true;
     }
     ties = ties_of(at->check, at->file);
@@ -128,9 +129,9 @@ bool inspect_framework(const struct rule_context *at)
         rule_report(at,
                     (struct finding){.kind = FINDING_FRAMEWORK_OF_OTHER_MAJOR,
                                      .stack = stack,
-                                     .wanted = wanted,
-                                     .offered = offered,
-                                     .other_name = framework->metadata.name,
+                                     .major_wanted = wanted,
+                                     .major_offered = offered,
+                                     .other_package = framework->metadata.name,
                                      .fix = install_required_release(model, at->file, framework)});
         return true;
     }

@@ -11,8 +11,8 @@ void inspect_requirement(const struct rule_context *at)
         rule_report(at, (struct finding){.kind = declaration.misfit ? FINDING_DECLARATION_MISFITS
                                                                     : FINDING_UNDECLARED_IN_WHEEL,
                                          .found = winner,
-                                         .name = declaration.wanted,
-                                         .other_name = declaration.misfit});
+                                         .line = declaration.wanted,
+                                         .misfit_line = declaration.misfit});
 }
 
 void inspect_excluded(const struct rule_context *at)

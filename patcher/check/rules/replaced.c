@@ -58,6 +58,6 @@ void inspect_replaced(struct check *check, const struct root *root)
         rule_report(&(struct rule_context){.check = check, .model = model, .file = file},
                     (struct finding){
                         .kind = FINDING_LIBRARY_REPLACED,
-                        .name = file->owner->metadata.name,
+                        .package = file->owner->metadata.name,
                         .fix = {.kind = FIX_REINSTALL, .file = file, .distribution = file->owner}});
 }

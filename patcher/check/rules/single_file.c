@@ -6,7 +6,7 @@ static void check_entry(const struct rule_context *at, const char *entry)
         return;
     struct finding finding = {.kind =
                                   entry[0] == '/' ? FINDING_ABSOLUTE_ENTRY : FINDING_RELATIVE_ENTRY,
-                              .name = entry,
+                              .entry = entry,
                               .fix = {.kind = FIX_DROP_ENTRY, .file = at->file, .entry = entry}};
     if (!*entry)
         finding.kind = FINDING_EMPTY_ENTRY;
@@ -35,20 +35,20 @@ static void inspect_file(struct check *check, const struct file *file)
         &(struct rule_context){.check = check, .model = model, .file = file};
     const char *damage = file->damage ? file->damage : id_map_get(&model->refusals, ID(file));
     if (damage)
-        rule_report(at, (struct finding){.kind = FINDING_DAMAGED_FILE, .name = damage});
+        rule_report(at, (struct finding){.kind = FINDING_DAMAGED_FILE, .reason = damage});
     LIST_EACH (loser, &file->overwritten)
         rule_report(at, (struct finding){.kind = FINDING_FILE_CONFLICT,
-                                         .name = file->owner->metadata.name,
-                                         .other_name = (*loser)->metadata.name});
+                                         .package = file->owner->metadata.name,
+                                         .other_package = (*loser)->metadata.name});
     if (file->facts.kind == OBJECT_OTHER)
         return;
 
     if (model_is_foreign(model, file)) {
-        rule_report(
-            at, (struct finding){.kind = FINDING_FOREIGN_FILE,
-                                 .name = architecture_name(&file->facts.architecture, model->arena),
-                                 .other_name = architecture_name(
-                                     model_expected_architecture(model, file), model->arena)});
+        rule_report(at, (struct finding){
+                            .kind = FINDING_FOREIGN_FILE,
+                            .built_for = architecture_name(&file->facts.architecture, model->arena),
+                            .needed_for = architecture_name(
+                                model_expected_architecture(model, file), model->arena)});
         return;
     }
     if (view_wants_executable_stack(&model->view, file) && !view_platform(&model->view).musl)

@@ -39,7 +39,7 @@ bool inspect_dead_alias(const struct rule_context *at)
     rule_report_curable(at,
                         (struct finding){.kind = FINDING_ALIAS_LEADS_NOWHERE,
                                          .library = alias->name,
-                                         .name = at->dependency->name,
+                                         .stands_for = at->dependency->name,
                                          .others = provider.files},
                         (struct repair){.kind = REPAIR_RENEW_ALIAS, .provider = provider});
     return true;
@@ -70,7 +70,7 @@ bool inspect_alias_versions(const struct rule_context *at)
             (struct finding){.kind = dependency->missing_version ? FINDING_ALIAS_LACKS_VERSION
                                                                  : FINDING_ALIAS_LACKS_VERSIONS,
                              .found = alias,
-                             .name = need->version},
+                             .version = need->version},
             (struct repair){.kind = REPAIR_RENEW_ALIAS, .file = alias, .provider = provider});
         return true;
     }

@@ -66,7 +66,7 @@ void inspect_trace(struct check *check)
         if (trace->status && !is_explained(check, NULL, error->file))
             report(check,
                    (struct finding){.kind = FINDING_TRACED_SYMBOL,
-                                    .name = error->symbol ? error->symbol : error->version},
+                                    .symbol = error->symbol ? error->symbol : error->version},
                    error->file);
     }
     if (trace->status && !is_loaders_fault) {
@@ -76,9 +76,9 @@ void inspect_trace(struct check *check)
         report(check,
                (struct finding){.kind = trace->signalled ? FINDING_TRACE_WAS_KILLED
                                                          : FINDING_TRACE_FAILED_OTHERWISE,
-                                .wanted = (unsigned)trace->status,
-                                .name = arena_substring(check->model->arena, last_line,
-                                                        strcspn(last_line, "\n"))},
+                                .exit_status = (unsigned)trace->status,
+                                .quote = arena_substring(check->model->arena, last_line,
+                                                         strcspn(last_line, "\n"))},
                NULL);
     }
 }

@@ -46,17 +46,17 @@ static struct finding misfit_finding(const struct model *model, const struct unu
     if (misfit == MISFIT_PYTHON) {
         finding.kind = name->debug || !name->python_folder ? FINDING_MODULE_FOR_OTHER_BUILD
                                                            : FINDING_MODULE_FOR_OTHER_PYTHON;
-        finding.name = name->python_folder;
-        finding.other_name = module_python_of(model, module->target);
+        finding.built_for = name->python_folder;
+        finding.needed_for = module_python_of(model, module->target);
     } else if (misfit == MISFIT_C_LIBRARY) {
         bool is_musl = name->system == MODULE_LINUX_MUSL
                     || (module->file && file_is_built_for_musl(module->file));
         finding.kind = is_musl ? FINDING_MODULE_FOR_MUSL : FINDING_MODULE_FOR_GLIBC;
     } else {
         finding.kind = FINDING_MODULE_FOR_OTHER_SYSTEM;
-        finding.name = misfit == MISFIT_MACHINE ? name->machine : "another system";
+        finding.built_for = misfit == MISFIT_MACHINE ? name->machine : "another system";
         if (name->system == MODULE_WINDOWS || name->system == MODULE_MACOS)
-            finding.name = name->system == MODULE_WINDOWS ? "Windows" : "macOS";
+            finding.built_for = name->system == MODULE_WINDOWS ? "Windows" : "macOS";
     }
     return finding;
 }
@@ -96,7 +96,7 @@ static void inspect_library(struct check *check, const struct unusable *library,
     struct model *model = check->model;
     enum necessity necessity = necessity_of_library(check, library, sequence);
     struct finding finding = {.fix.kind = FIX_REINSTALL,
-                              .name = library->owner->metadata.name,
+                              .package = library->owner->metadata.name,
                               .evidence = necessity ? EVIDENCE_WAS_THERE : EVIDENCE_NONE};
     if (is_needed_by_name(check, path_name(library->path))
         || (!necessity && (!library->is_gone || model->world->wheel)))
@@ -141,7 +141,7 @@ static void inspect_unusable(struct check *check, const struct unusable *module)
     enum misfit misfit = module->file ? module_misfit(model, module->file)
                                       : module_name_misfit(model, module->target, &name);
     struct finding finding = {.fix.kind = FIX_REINSTALL,
-                              .name = module->owner->metadata.name,
+                              .package = module->owner->metadata.name,
                               .evidence = EVIDENCE_WAS_THERE};
     if (misfit)
         finding = misfit_finding(model, module, &name, misfit);
@@ -211,7 +211,7 @@ static void inspect_platform(struct check *check, const struct distribution *dis
         return;
     report_whole(check, distribution,
                  (struct finding){.kind = FINDING_MODULE_FOR_OTHER_SYSTEM,
-                                  .name = text_starts(tag, "win") ? "Windows" : "macOS",
+                                  .built_for = text_starts(tag, "win") ? "Windows" : "macOS",
                                   .fix.kind = FIX_REINSTALL_BUILD});
 }
 
@@ -229,7 +229,7 @@ static void inspect_editable(struct check *check, const struct distribution *dis
             return;
     report_whole(check, distribution,
                  (struct finding){.kind = FINDING_EDITABLE_NOT_BUILT,
-                                  .name = distribution->metadata.name,
+                                  .package = distribution->metadata.name,
                                   .fix.kind = FIX_REINSTALL});
 }
 
@@ -243,7 +243,7 @@ static void note_unknown_interpreter(struct check *check, const struct file *mod
         && module_name_parse(&name, module->name, model->arena) && name.python_folder)
         rule_report(
             &(struct rule_context){.check = check, .model = model, .file = module},
-            (struct finding){.kind = FINDING_UNKNOWN_INTERPRETER, .name = name.python_folder});
+            (struct finding){.kind = FINDING_UNKNOWN_INTERPRETER, .built_for = name.python_folder});
 }
 
 void inspect_modules(struct check *check)

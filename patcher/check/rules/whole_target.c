@@ -35,7 +35,7 @@ static void check_readable(struct check *check, const struct target *target)
             continue;
         struct finding finding =
             about_paths(FINDING_UNREADABLE_RECORD, target, &(struct strings){&record, 1, 1}, arena);
-        finding.name = (*distribution)->record_trouble;
+        finding.reason = (*distribution)->record_trouble;
         report(check, target, finding);
     }
 }
@@ -45,7 +45,7 @@ static void check_meant(struct check *check, const struct target *target)
     const char *version = text_after(path_name(target->path), "python");
     const char *inner = target_inner_environment(target, check->model->arena);
     if (inner)
-        report(check, target, (struct finding){.kind = FINDING_HOLDS_ENVIRONMENT, .name = inner});
+        report(check, target, (struct finding){.kind = FINDING_HOLDS_ENVIRONMENT, .folder = inner});
     else if (target->type == TARGET_FOLDER && !target->venv
              && target->files.count + target->files_in_others == 0)
         report(check, target, (struct finding){.kind = FINDING_HOLDS_NOTHING});
@@ -55,7 +55,8 @@ static void check_meant(struct check *check, const struct target *target)
 
 static void check_venv(struct check *check, const struct target *target)
 {
-    struct finding finding = {.name = target->python_folder, .other_name = target->in_venv.python};
+    struct finding finding = {.built_for = target->python_folder,
+                              .needed_for = target->in_venv.python};
     switch (target->in_venv.state) {
     case VENV_SOUND:
         return;
@@ -91,8 +92,8 @@ static void check_requirements(struct check *check, const struct target *target)
         LIST_EACH (line, &(*distribution)->metadata.unreadable)
             report(check, target,
                    (struct finding){.kind = FINDING_UNREADABLE_REQUIREMENT,
-                                    .name = (*distribution)->metadata.name,
-                                    .other_name = *line});
+                                    .package = (*distribution)->metadata.name,
+                                    .line = *line});
 }
 
 static bool is_asked_for(struct check *check, const char *pattern)
@@ -120,5 +121,5 @@ void inspect_inputs(struct check *check)
     LIST_EACH (pattern, &check->model->settings->excluded)
         if (first && !is_asked_for(check, *pattern))
             report(check, first,
-                   (struct finding){.kind = FINDING_OPTION_MATCHES_NO_NAME, .name = *pattern});
+                   (struct finding){.kind = FINDING_OPTION_MATCHES_NO_NAME, .option = *pattern});
 }

@@ -82,7 +82,7 @@ static void check_bundled(struct check *check, const struct file *file)
         if (!row)
             return;
         finding.kind = FINDING_BUNDLED_FROM_CATALOG;
-        finding.name = row->distribution;
+        finding.package = row->distribution;
     }
     finding_add_file(&finding, file, model->arena);
     report(check, finding);
@@ -125,9 +125,12 @@ static void add_up_savings(struct check *check, enum finding_kind kind)
     uint64_t sum = 0;
     LIST_EACH (finding, &check->findings)
         sum += (*finding)->kind == kind ? (*finding)->bytes : 0;
-    LIST_EACH (finding, &check->findings)
-        if ((*finding)->kind == kind)
-            (*finding)->all_bytes = sum;
+    for (size_t i = 0; i < check->findings.count; i++) {
+        struct finding summed = *check->findings.items[i];
+        summed.all_bytes = sum;
+        if (summed.kind == kind)
+            findings_revise(&check->findings, i, summed, check->model->arena);
+    }
 }
 
 static void check_libraries(struct check *check)

@@ -53,9 +53,10 @@ static bool report_if_shadowed(const struct rule_context *at, const struct file 
     const struct loaded *loaded = at->dependency->loaded;
     struct finding finding = about_winner(
         at, at->dependency->missing_version ? FINDING_SHADOWED_VERSION : FINDING_SHADOWED_SYMBOL);
-    finding.name = find_lack(at, other);
-    if (!finding.name)
+    const char *lack = find_lack(at, other);
+    if (!lack)
         return false;
+    *(at->dependency->missing_version ? &finding.version : &finding.symbol) = lack;
     LIST_PUSH(at->model->arena, &finding.others, other);
     finding.fix.kind = is_from_environment(at) ? FIX_LEAVE_LIBRARY_PATH : FIX_USUAL;
     if (!provider || !entry_would_win(at)) {
@@ -105,7 +106,7 @@ static bool check_version(const struct rule_context *at)
         finding.kind =
             roles & ROLE_C_LIBRARY ? FINDING_OLD_C_LIBRARY : FINDING_OLD_COMPILER_RUNTIME;
     finding.evidence = finding.found->owner ? EVIDENCE_PROVIDER : EVIDENCE_NONE;
-    finding.name = at->dependency->missing_version;
+    finding.version = at->dependency->missing_version;
     if (finding.found->owner)
         finding.fix = install_required_release(at->model, at->file, finding.found->owner);
     rule_report(at, finding);
@@ -203,8 +204,9 @@ static void check_driver(const struct rule_context *at)
         view_find(&model->view, driver->folder, library_name_unversioned(model->arena, name));
     if (copy && !files_are_one(copy, driver) && text_equal(copy->facts.soname, name)
         && !is_driver_stub(model->catalog, copy))
-        rule_report(
-            at, (struct finding){.kind = FINDING_DRIVER_COPIES, .found = copy, .name = copy->name});
+        rule_report(at, (struct finding){.kind = FINDING_DRIVER_COPIES,
+                                         .found = copy,
+                                         .stands_for = copy->name});
 }
 
 static void check_declared(const struct rule_context *at)

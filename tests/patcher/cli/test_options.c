@@ -45,8 +45,8 @@ static void values_reach_their_fields(void **state)
                       "--ignore shadowed:a/* --alias a.so=b.so --add-path *.so=x/lib --drop-path= "
                       "--path-tag runpath --color never --build-tag 1a --force a.whl"),
                 NULL);
-    const struct rules *rules = &options.request.settings;
-    assert_true(options.request.dry_run && rules->force && !options.request.strict
+    const struct settings *settings = &options.request.settings;
+    assert_true(options.request.dry_run && settings->force && !options.request.strict
                 && !options.json);
     assert_int_equal(options.verbosity, VERBOSITY_FULL);
     assert_int_equal(options.jobs, 3);

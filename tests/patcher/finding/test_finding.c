@@ -25,14 +25,14 @@ static void codes_are_distinct_kebab_case_words(void **state)
 static void files_merge_under_the_most_severe_details(void **state)
 {
     struct findings findings = {0};
-    struct finding warning = {.library = "liba.so", .name = "mild", .severity = SEVERITY_WARNING};
-    struct finding error = {.library = "liba.so", .name = "grave", .severity = SEVERITY_ERROR};
+    struct finding warning = {.library = "liba.so", .reason = "mild", .severity = SEVERITY_WARNING};
+    struct finding error = {.library = "liba.so", .reason = "grave", .severity = SEVERITY_ERROR};
     add(*state, &findings, warning, "a b");
     add(*state, &findings, error, "b c");
     add(*state, &findings, warning, "d");
     assert_int_equal(findings.count, 1);
     assert_ptr_equal(findings_find(&findings, &warning), findings.items[0]);
-    assert_text(findings.items[0]->name, "grave");
+    assert_text(findings.items[0]->reason, "grave");
     assert_int_equal(findings.items[0]->severity, SEVERITY_ERROR);
     assert_text(subjects_of(*state, findings.items[0]), "a b c d");
 }
@@ -47,8 +47,8 @@ static void what_differs_stays_apart(void **state)
         FINDING(.library = "liba.so", .kind = FINDING_SHADOWED_SYMBOL),
         FINDING(.library = "liba.so", .target = &other),
         FINDING(.library = "liba.so", .fixed = true),
-        FINDING(.name = "one"),
-        FINDING(.name = "another"),
+        FINDING(.reason = "one"),
+        FINDING(.reason = "another"),
     };
     struct findings findings = {0};
     EACH_CASE (c, cases) {
