@@ -101,7 +101,9 @@ static bool edit_image(struct image *image, const struct object_edit *edit, stru
     if (image->kind == OBJECT_OTHER)
         return error_set(err, "it is neither a shared library nor a dynamically linked program");
     if (!draft_start(&draft, image, err) || (edit->set_path && !set_path(&draft, edit, err))
-        || !library_names_change(&draft, edit, err) || !finish_entries(&draft, err))
+        || !library_names_change(&draft, edit, err)
+        || !path_string_erase_names(&draft.path_string, image, edit, err)
+        || !finish_entries(&draft, err))
         return false;
     if (edit->clear_execstack)
         clear_execstack(&draft);

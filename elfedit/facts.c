@@ -152,8 +152,13 @@ static bool read_facts(struct object_facts *facts, struct image *image, struct a
                                                 .machine = image->header.e_machine,
                                                 .flags = image->header.e_flags};
     facts->kind = image->kind;
-    if (image->kind == OBJECT_OTHER)
+    if (image->kind == OBJECT_OTHER) {
+        struct object_facts noted = {0};
+        struct error ignored;
+        read_notes(&noted, image, arena, &ignored);
+        facts->isa_level = noted.isa_level;
         return true;
+    }
     read_flags(facts, &image->dynamic);
     const GElf_Phdr *tls = segments_find(&image->segments, PT_TLS);
     facts->tls_size = tls ? tls->p_memsz : 0;

@@ -30,7 +30,7 @@ struct version_need {
 struct object_facts {
     struct architecture architecture;
     uint64_t size;         /* of the file */
-    enum object_kind kind; /* with OBJECT_OTHER, everything below is zero */
+    enum object_kind kind; /* with OBJECT_OTHER, all below but `isa_level` is zero */
     const char *interpreter, *soname, *rpath, *runpath; /* NULL where absent */
     enum header_flaw flaw;
     struct strings needed;

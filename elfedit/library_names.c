@@ -67,6 +67,13 @@ static bool change_entries(struct renaming *renaming, struct error *err)
             dynamic->items[count++] = *entry;
     }
     dynamic->count = count;
+    for (size_t i = 0; i < renaming->edit->needed_change_count; i++) {
+        const struct needed_change *change = &renaming->edit->needed_changes[i];
+        if (change->old_name)
+            continue;
+        GElf_Dyn added = {DT_NEEDED, {add_name(renaming->draft, change->new_name)}};
+        LIST_PUSH(&renaming->draft->old->arena, dynamic, added);
+    }
     return true;
 }
 

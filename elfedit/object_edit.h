@@ -9,7 +9,7 @@ enum path_tag { PATH_TAG_NONE, PATH_TAG_RPATH, PATH_TAG_RUNPATH };
 /* Applies to DT_NEEDED, DT_FILTER and DT_AUXILIARY, and to the versions that are asked of that
  * library. A name that the file lacks changes nothing. */
 struct needed_change {
-    const char *old_name;
+    const char *old_name; /* NULL adds a DT_NEEDED, after the others */
     const char *new_name; /* NULL removes it; the symbols that it served then have no version */
 };
 
@@ -31,7 +31,8 @@ static inline const struct needed_change *object_edit_find_change(const struct o
                                                                   const char *old_name)
 {
     for (size_t i = 0; i < edit->needed_change_count; i++)
-        if (strcmp(edit->needed_changes[i].old_name, old_name) == 0)
+        if (edit->needed_changes[i].old_name
+            && strcmp(edit->needed_changes[i].old_name, old_name) == 0)
             return &edit->needed_changes[i];
     return NULL;
 }

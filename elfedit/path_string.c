@@ -1,11 +1,12 @@
 /* Linkers store a name that ends another only once: the symbol "lib" may be the last three bytes
  * of the path "$ORIGIN/lib", and the path may be the end of something longer. So an old path is
  * ours only up to the first index that something else holds, and not at all if an earlier
- * string runs into it. */
+ * string runs into it. The same holds for a library's name that is a path and is replaced. */
 #include "elfedit/path_string.h"
 
 #include "elfedit/symbol_table.h"
 #include "elfedit/versions.h"
+#include "patcher/base/text.h"
 
 /* The loader obeys two at most. Any before the last few are dropped without being erased. */
 enum { OLD_PATH_LIMIT = 8 };
@@ -19,8 +20,9 @@ struct old_path {
 };
 
 struct survey {
-    struct old_path paths[OLD_PATH_LIMIT];
+    struct old_path *paths;
     size_t count;
+    bool is_of_names; /* the paths are names of libraries, and not search paths */
     uint64_t last_use;
 };
 
@@ -34,6 +36,15 @@ static void note_use(struct survey *survey, uint64_t index)
         else
             path->use_after = MIN_OF(path->use_after, index);
     }
+}
+
+/* What names a library that is replaced gets the new name, and so has no use for the old. */
+static void note_library(struct survey *survey, uint64_t index)
+{
+    for (size_t i = 0; survey->is_of_names && i < survey->count; i++)
+        if (survey->paths[i].index == index)
+            return;
+    note_use(survey, index);
 }
 
 static void note_symbol(void *context, uint64_t index, const GElf_Sym *symbol)
@@ -67,10 +78,13 @@ static bool find_other_uses(struct survey *survey, struct image *image, struct e
         return false;
     LIST_EACH (version, &versions) {
         note_use(survey, version->name_index);
-        note_use(survey, version->file_index);
+        note_library(survey, version->file_index);
     }
     LIST_EACH (entry, &image->dynamic)
-        if (tag_holds_string(entry->d_tag) && !tag_is_path(entry->d_tag))
+        if (tag_names_a_library(entry->d_tag) || entry->d_tag == DT_SONAME)
+            note_library(survey, entry->d_un.d_val);
+        else if (tag_holds_string(entry->d_tag)
+                 && (survey->is_of_names || !tag_is_path(entry->d_tag)))
             note_use(survey, entry->d_un.d_val);
 
     /* Where some names are out of sight, any byte may be in use. */
@@ -142,7 +156,8 @@ static bool choose_place(struct path_string *place, struct image *image,
 bool path_string_place(struct path_string *place, struct image *image, const char *path,
                        struct error *err)
 {
-    struct survey survey = {0};
+    struct old_path paths[OLD_PATH_LIMIT];
+    struct survey survey = {.paths = paths};
     *place = (struct path_string){.table_size = image->strings_size};
     if (!find_old_paths(&survey, image, err))
         return false;
@@ -155,4 +170,47 @@ bool path_string_place(struct path_string *place, struct image *image, const cha
     if ((kept && survey.count == 1) || (!path && survey.count == 0))
         return true;
     return find_other_uses(&survey, image, err) && choose_place(place, image, &survey, path, err);
+}
+
+/* The index of the name that the entry gives up, if that name is a path; or else 0. */
+static uint64_t retired_path(struct image *image, const struct object_edit *edit,
+                             const GElf_Dyn *entry)
+{
+    struct error ignored;
+    bool is_soname = entry->d_tag == DT_SONAME && edit->soname;
+    const char *name = is_soname || tag_names_a_library(entry->d_tag)
+                         ? image_string(image, entry->d_un.d_val, &ignored)
+                         : NULL;
+    if (!name || !strchr(name, '/'))
+        return 0;
+    const struct needed_change *change = object_edit_find_change(edit, name);
+    bool stays =
+        is_soname ? text_equal(edit->soname, name) : !change || text_equal(change->new_name, name);
+    return stays ? 0 : entry->d_un.d_val;
+}
+
+bool path_string_erase_names(struct path_string *place, struct image *image,
+                             const struct object_edit *edit, struct error *err)
+{
+    struct survey survey = {.is_of_names = true};
+    survey.paths = arena_alloc(&image->arena, image->dynamic.count, sizeof *survey.paths);
+    LIST_EACH (entry, &image->dynamic) {
+        uint64_t index = retired_path(image, edit, entry);
+        const char *text = index ? image_string(image, index, err) : NULL;
+        if (text)
+            survey.paths[survey.count++] =
+                (struct old_path){index, arena_string(&image->arena, text), 0, image->strings_size};
+    }
+    if (survey.count && !find_other_uses(&survey, image, err))
+        return false;
+    for (size_t i = 0; i < survey.count; i++) {
+        const struct old_path *old = &survey.paths[i];
+        uint64_t room;
+        if (!measure_room(image, old, &room, err))
+            return false;
+        struct erasure erasure = {old->index, MIN_OF(room, (uint64_t)strlen(old->text)), false};
+        if (erasure.size)
+            LIST_PUSH(&image->arena, &place->erasures, erasure);
+    }
+    return true;
 }

@@ -3,6 +3,7 @@
 #define WHEELFIX_ELFEDIT_PATH_STRING_H
 
 #include "elfedit/image.h"
+#include "elfedit/object_edit.h"
 
 /* The leading bytes of an old path, as far as no other name uses them. */
 struct erasure {
@@ -22,5 +23,9 @@ struct path_string {
 /* `path` is NULL if the file is to have none. Every other string keeps its index. */
 bool path_string_place(struct path_string *place, struct image *image, const char *path,
                        struct error *err);
+
+/* Adds erasures for the library names that the edit replaces and that are paths. */
+bool path_string_erase_names(struct path_string *place, struct image *image,
+                             const struct object_edit *edit, struct error *err);
 
 #endif

@@ -58,13 +58,17 @@ static const char *name_after(const struct object_edit *edit, const char *name)
     return change ? change->new_name : name;
 }
 
-static void expect_names(struct object_facts *wanted, const struct object_edit *edit)
+static void expect_names(struct object_facts *wanted, const struct object_edit *edit,
+                         struct arena *arena)
 {
     size_t count = 0;
     LIST_EACH (name, &wanted->needed)
         if (name_after(edit, *name))
             wanted->needed.items[count++] = name_after(edit, *name);
     wanted->needed.count = count;
+    for (size_t i = 0; i < edit->needed_change_count; i++)
+        if (!edit->needed_changes[i].old_name)
+            LIST_PUSH(arena, &wanted->needed, edit->needed_changes[i].new_name);
     count = 0;
     LIST_EACH (need, &wanted->version_needs) {
         need->file = name_after(edit, need->file);
@@ -90,7 +94,7 @@ static bool check_facts(struct image *old, struct image *new, const struct objec
     }
     if (edit->clear_execstack)
         wanted.stack = STACK_NOT_EXECUTABLE;
-    expect_names(&wanted, edit);
+    expect_names(&wanted, edit, &old->arena);
     return compare_facts(&wanted, &got, err);
 }
 

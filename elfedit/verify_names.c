@@ -46,6 +46,12 @@ static bool hash_entry_strings(struct image *image, const struct object_edit *ed
             hash_text(hasher, text);
         }
     }
+    for (size_t i = 0; i < edit->needed_change_count; i++) {
+        if (!edit->needed_changes[i].old_name) {
+            hasher_feed(hasher, &(int64_t){DT_NEEDED}, sizeof(int64_t));
+            hash_text(hasher, edit->needed_changes[i].new_name);
+        }
+    }
     return true;
 }
 

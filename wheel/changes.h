@@ -17,7 +17,13 @@ struct new_member {
      * thread, and never held whole. */
     const char *path;
     const struct patch *patch;
-    bool is_plain_file; /* it gets mode 0644, not 0755 */
+    unsigned mode; /* 0 for 0755 */
+};
+
+/* A program that gets another name, and mode 0755. */
+struct member_move {
+    size_t index;
+    const char *name;
 };
 
 struct wheel_changes {
@@ -31,12 +37,17 @@ struct wheel_changes {
     struct {
         LIST_OF(size_t);
     } removals;
+    struct {
+        LIST_OF(struct member_move);
+    } moves;
     bool make_platlib;                 /* write `Root-Is-Purelib: false` */
     const char *build_tag;             /* for WHEEL's `Build`; NULL leaves it */
     const struct wheel_name *new_name; /* its tags replace WHEEL's; NULL leaves them */
     struct strings new_requirements;   /* each becomes a Requires-Dist line of METADATA */
+    struct strings new_licences;       /* and these License-File lines, if its version has those */
     const int *compression_level;      /* 0 to 9, for additions from a path; NULL for the usual */
     int64_t timestamp; /* of new members, in Unix seconds; 0 for the time of WHEEL's entry */
+    bool dates_all;    /* a timestamp is for the old members too */
 };
 
 #endif

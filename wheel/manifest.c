@@ -40,6 +40,14 @@ static uint32_t dos_time_of(int64_t timestamp)
     return date << 16 | (uint32_t)(utc.tm_hour << 11 | utc.tm_min << 5 | utc.tm_sec / 2);
 }
 
+bool manifest_changes_times(const struct wheel *wheel, const struct wheel_changes *changes)
+{
+    for (size_t i = 0; changes->dates_all && changes->timestamp && i < wheel->member_count; i++)
+        if (wheel->state->archive.entries[i].traits.dos_time != dos_time_of(changes->timestamp))
+            return true;
+    return false;
+}
+
 static struct entry_traits new_traits(const struct wheel_state *state, int64_t timestamp,
                                       uint32_t mode)
 {
@@ -83,6 +91,7 @@ struct fate {
     bool removed;
     const struct patched_member *patched;
     const struct buffer *new_text;
+    const char *new_name;
 };
 
 static void add_member(struct manifest *manifest, const struct wheel *wheel, size_t index,
@@ -96,6 +105,11 @@ static void add_member(struct manifest *manifest, const struct wheel *wheel, siz
                     member_like(&state->archive.entries[index], buffer_slice(fate->new_text)));
     else
         add_copy(manifest, wheel, index, fate->patched);
+    struct output_member *added = &manifest->members.items[manifest->members.count - 1];
+    if (fate->new_name) {
+        added->name = fate->new_name;
+        added->traits = new_traits(state, 0, 0755);
+    }
 }
 
 struct awaited_file {
@@ -144,7 +158,7 @@ static bool add_new_members(struct manifest *manifest, const struct wheel *wheel
 {
     LIST_EACH (addition, &changes->additions) {
         struct entry_traits traits =
-            new_traits(wheel->state, changes->timestamp, addition->is_plain_file ? 0644 : 0755);
+            new_traits(wheel->state, changes->timestamp, addition->mode ? addition->mode : 0755);
         if ((path_inside(wheel->dist_info, addition->name) != NULL) == in_dist_info
             && !add_new_member(manifest, addition, traits, compression, err))
             return false;
@@ -195,12 +209,19 @@ static bool edit_header_files(struct manifest *manifest, const struct wheel *whe
     if (state->wheel_file.was_untidy
         || !ascii_same(buffer_slice(&manifest->wheel_text), buffer_slice(&state->wheel_text)))
         fates[state->wheel_file.index].new_text = &manifest->wheel_text;
-    if (!state->metadata_file.was_untidy && changes->new_requirements.count == 0)
+    if (!state->metadata_file.was_untidy && changes->new_requirements.count == 0
+        && changes->new_licences.count == 0)
         return true;
 
     struct buffer old = {0};
     bool ok = wheel_read_header_file(wheel, &state->metadata_file, &old, &(bool){false}, err);
-    metadata_edit(buffer_slice(&old), &changes->new_requirements, &manifest->metadata_text);
+    struct buffer raised = {0};
+    struct buffer licensed = {0};
+    metadata_admit_requirements(buffer_slice(&old), &changes->new_requirements, &raised);
+    metadata_add_licences(buffer_slice(&raised), &changes->new_licences, &licensed);
+    metadata_edit(buffer_slice(&licensed), &changes->new_requirements, &manifest->metadata_text);
+    buffer_release(&licensed);
+    buffer_release(&raised);
     fates[state->metadata_file.index].new_text = &manifest->metadata_text;
     buffer_release(&old);
     return ok || error_prefix(err, "%s", wheel->path);
@@ -225,6 +246,8 @@ bool manifest_make(struct manifest *manifest, const struct wheel *wheel,
                && *index != state->wheel_file.index && *index != state->metadata_file.index);
         fates[*index].removed = true;
     }
+    LIST_EACH (move, &changes->moves)
+        fates[move->index].new_name = move->name;
     if (!edit_header_files(manifest, wheel, changes, fates, err))
         return false;
 
@@ -238,6 +261,9 @@ bool manifest_make(struct manifest *manifest, const struct wheel *wheel,
     if (!add_new_members(manifest, wheel, changes, true, compression, err))
         return false;
     add_record(manifest, state, changes->timestamp);
+    if (changes->dates_all && changes->timestamp)
+        LIST_EACH (member, &manifest->members)
+            member->traits.dos_time = dos_time_of(changes->timestamp);
     return true;
 }
 

@@ -34,6 +34,9 @@ struct manifest {
 void manifest_edit_wheel_file(const struct wheel *wheel, const struct wheel_changes *changes,
                               struct buffer *text);
 
+/* Whether an old member gets another time. */
+bool manifest_changes_times(const struct wheel *wheel, const struct wheel_changes *changes);
+
 /* Keeps the old order, without the signatures. New members come before the `.dist-info` members
  * that end the archive, or after them if they lie in that folder too. RECORD comes last, since it
  * has to wait for the new hashes. New members with a path are added to `compression`. The manifest

@@ -45,8 +45,9 @@ bool wheel_rewrite_changes_bytes(const struct wheel *wheel, const struct wheel_c
     manifest_edit_wheel_file(wheel, changes, &new_text);
     bool edited = !ascii_same(buffer_slice(&wheel->state->wheel_text), buffer_slice(&new_text));
     buffer_release(&new_text);
-    return edited || changes->additions.count || changes->removals.count
-        || changes->new_requirements.count || wheel->stale_rows.count || wheel->needs_repacking;
+    return edited || changes->additions.count || changes->removals.count || changes->moves.count
+        || manifest_changes_times(wheel, changes) || changes->new_requirements.count
+        || wheel->stale_rows.count || wheel->needs_repacking;
 }
 
 /* The tail is most of what a splice compresses. */

@@ -39,9 +39,12 @@ static void take_product(struct wheel_changes *changes, const struct product *pr
                   (struct new_member){.name = file->listed_name,
                                       .content = buffer_slice(&product->content),
                                       .path = source,
-                                      .patch = source ? &product->patch : NULL});
+                                      .patch = source ? &product->patch : NULL,
+                                      .mode = file->is_given ? file->status.st_mode & 0777 : 0});
     else if (product->kind == PRODUCT_PATCH)
         LIST_PUSH(arena, &changes->patches, (struct member_patch){file->member, &product->patch});
+    if (file->moved_from && !source)
+        LIST_PUSH(arena, &changes->moves, (struct member_move){file->member, file->listed_name});
 }
 
 static void take_wheel_edit(struct wheel_changes *changes, const struct edit *edit,
@@ -49,12 +52,17 @@ static void take_wheel_edit(struct wheel_changes *changes, const struct edit *ed
 {
     if (edit->kind == EDIT_ADD_REQUIREMENT)
         LIST_PUSH(arena, &changes->new_requirements, edit->text);
-    if (edit->kind == EDIT_ADD_DOCUMENT)
+    if (edit->kind == EDIT_ADD_DOCUMENT || edit->kind == EDIT_ADD_LAUNCHER)
         LIST_PUSH(
             arena, &changes->additions,
             (struct new_member){.name = edit->text,
                                 .content = {(const uint8_t *)edit->value, strlen(edit->value)},
-                                .is_plain_file = true});
+                                .mode = edit->kind == EDIT_ADD_DOCUMENT ? 0644 : 0755});
+    if (edit->kind == EDIT_ADD_DATA || edit->kind == EDIT_ADD_LICENCE)
+        LIST_PUSH(arena, &changes->additions,
+                  (struct new_member){.name = edit->text, .path = edit->value, .mode = edit->mode});
+    if (edit->kind == EDIT_ADD_LICENCE)
+        LIST_PUSH(arena, &changes->new_licences, strchr(strchr(edit->text, '/') + 1, '/') + 1);
 }
 
 bool deliver_wheel(const struct delivery *delivery, const struct products *products,
@@ -66,7 +74,8 @@ bool deliver_wheel(const struct delivery *delivery, const struct products *produ
     struct wheel_changes changes = {.make_platlib = view->index.made_platlib,
                                     .build_tag = delivery->build_tag,
                                     .compression_level = delivery->compression_level,
-                                    .timestamp = delivery->timestamp};
+                                    .timestamp = delivery->timestamp,
+                                    .dates_all = view->index.aimed_tag != NULL};
     LIST_EACH (product, products)
         take_product(&changes, product, arena);
     LIST_EACH (edit, &view->plan)

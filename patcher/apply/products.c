@@ -18,7 +18,8 @@ static bool make_patch(struct product *product, const struct view *view, const c
 {
     const struct file *file = product->file;
     struct needed_changes renames = view_needed_changes(view, file);
-    bool is_renamed = file->is_bundled && text_equal(file->facts.soname, file->name);
+    bool is_renamed =
+        file->is_bundled && !file->is_given && text_equal(file->facts.soname, file->name);
     struct object_edit edit = {.set_path = view_edits_search_path(view, file),
                                .tag = view_search_path(view, file)->tag,
                                .path = path,
@@ -26,6 +27,8 @@ static bool make_patch(struct product *product, const struct view *view, const c
                                .needed_changes = renames.items,
                                .needed_change_count = renames.count,
                                .soname = is_renamed ? file->name : NULL};
+    if (!edit.soname && !view_edits(view, file))
+        return true;
     if (view_strips(view, file) && !strip_make_copy(file, &product->stripped, err))
         return false;
     struct source source = {0};
@@ -40,6 +43,8 @@ static bool make_patch(struct product *product, const struct view *view, const c
     source_close(&source);
     if (!made && file->is_bundled)
         return error_prefix(err, "%s cannot be bundled", file->disk_path);
+    if (!made && file->moved_from)
+        return error_prefix(err, "%s cannot be edited", file->moved_from->listed_name);
     return readable || error_prefix(err, "%s", file->listed_name);
 }
 
@@ -80,12 +85,17 @@ bool products_make(struct products *products, const struct view *view,
                       (struct product){.kind = PRODUCT_NEW_FILE,
                                        .file = it.file,
                                        .replaced = view_removed_at(view, it.file->path)});
-        else if (it.file->is_bundled || view_edits(view, it.file))
+        else if (it.file->is_bundled || it.file->moved_from || view_edits(view, it.file))
             LIST_PUSH(view->arena, products,
                       (struct product){.kind = PRODUCT_PATCH, .file = it.file});
     }
+    struct id_map moved = {0};
+    LIST_EACH (product, products)
+        if (product->file->moved_from)
+            id_map_add(view->arena, &moved, ID(product->file->moved_from));
     LIST_EACH (edit, &view->plan)
-        if (edit->kind == EDIT_REMOVE_FILE && !view_first(view, BY_PATH, edit->file->path))
+        if (edit->kind == EDIT_REMOVE_FILE && !edit->file->is_bundled
+            && !id_map_get(&moved, ID(edit->file)) && !view_first(view, BY_PATH, edit->file->path))
             LIST_PUSH(view->arena, products,
                       (struct product){.kind = PRODUCT_REMOVAL, .file = edit->file});
     return workers_run(workers, products->count, make_one, products, err);

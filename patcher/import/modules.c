@@ -43,8 +43,11 @@ static bool is_picked(const struct module_name *name, const char *python, const 
 }
 
 enum misfit module_name_misfit(struct model *model, const struct target *target,
-                               const struct module_name *name)
+                               const struct module_name *spelt)
 {
+    struct module_name *name = &(struct module_name){0};
+    *name = *spelt;
+    name->debug &= !wheel_is_for_debug_build(&target->wheel);
     const struct architecture *expected =
         model_expected_architecture(model, &(struct file){.target = target});
     const struct known_architecture *known = expected ? architecture_find(expected) : NULL;

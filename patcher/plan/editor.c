@@ -18,6 +18,15 @@ void editor_truncate(struct editor *editor, size_t count)
     editor->extended.count = 0;
 }
 
+void editor_drop_entries(struct editor *editor, const struct file *file, struct strings entries)
+{
+    if (entries.count == 0)
+        return;
+    struct strings *kept = ARENA_NEW(editor->model->arena, struct strings);
+    *kept = entries;
+    editor_apply(editor, (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .entries = kept});
+}
+
 /* Returns whether the entry was new. */
 static bool append_entry(struct editor *editor, const struct file *file, const char *entry)
 {
@@ -157,9 +166,7 @@ void editor_forget_reorderings(struct editor *editor)
         if (!view_edits_search_path(&model->view, *file) || now.entries.count != before->count
             || strings_without(model->arena, before, &now.entries).count)
             continue;
-        LIST_EACH (entry, &now.entries)
-            editor_apply(editor,
-                         (struct edit){.kind = EDIT_DROP_ENTRY, .file = *file, .text = *entry});
+        editor_drop_entries(editor, *file, now.entries);
         LIST_EACH (entry, before)
             editor_apply(editor,
                          (struct edit){.kind = EDIT_ADD_ENTRY, .file = *file, .text = *entry});

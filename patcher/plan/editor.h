@@ -24,6 +24,9 @@ void editor_apply(struct editor *editor, struct edit edit);
 /* Takes back all but the first `count` edits. */
 void editor_truncate(struct editor *editor, size_t count);
 
+/* Removes these entries in one step, and does nothing for none. */
+void editor_drop_entries(struct editor *editor, const struct file *file, struct strings entries);
+
 /* Appends an entry, unless the file has it or it is NULL. Call editor_choose_tags afterwards. */
 void editor_add_entry(struct editor *editor, const struct file *file, const char *entry);
 

@@ -33,10 +33,11 @@ static void drop_and_convert(struct requests *self, const struct file *file)
 {
     const struct settings *settings = self->model->settings;
     const struct view *view = &self->model->view;
+    struct strings dropped = {0};
     LIST_EACH (entry, &file->search_path.entries)
         if (strings_match(&settings->dropped_paths, *entry))
-            editor_apply(self->editor,
-                         (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .text = *entry});
+            LIST_PUSH(self->model->arena, &dropped, *entry);
+    editor_drop_entries(self->editor, file, dropped);
     enum path_tag tag = view_search_path(view, file)->tag;
     if (settings->path_tag && tag && tag != settings->path_tag)
         editor_apply(self->editor,

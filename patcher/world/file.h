@@ -48,6 +48,8 @@ struct file {
     /* A bundled library is a FILE_TARGET that a plan adds. Its bytes are still the host's, at
      * `disk_path`, and its `member` is another member of the same scheme. */
     bool is_bundled;
+    bool is_given;                 /* it is bundled because --add-file names it */
+    const struct file *moved_from; /* the member that a plan removes, to add it again as this */
 
     /* Where its bytes are. */
     const struct file *as_read; /* itself, unless it is a copy that a world has put elsewhere */

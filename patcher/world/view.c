@@ -32,9 +32,11 @@ static struct change *start_change(struct view *view, const struct file *file)
     return change;
 }
 
-static void drop_entry(struct search_path *path, const char *entry, struct arena *arena)
+static void drop_entries(struct search_path *path, const struct edit *edit, struct arena *arena)
 {
-    path->entries = strings_without(arena, &path->entries, &(struct strings){&entry, 1, 1});
+    const char *entry = edit->text;
+    path->entries = strings_without(arena, &path->entries,
+                                    entry ? &(struct strings){&entry, 1, 1} : edit->entries);
     if (path->entries.count == 0)
         path->tag = PATH_TAG_NONE;
 }
@@ -49,12 +51,14 @@ static struct strings renamed(const struct strings *names, const struct edit *ed
     return result;
 }
 
-static void rename_need(struct change *change, const struct edit *edit, struct arena *arena)
+static void change_need(struct change *change, const struct edit *edit, struct arena *arena)
 {
     const struct object_facts *old = change->facts ? change->facts : &edit->file->facts;
     struct object_facts *facts = ARENA_NEW(arena, struct object_facts);
     *facts = *old;
     facts->needed = renamed(&old->needed, edit, arena);
+    if (edit->kind == EDIT_ADD_NEED)
+        LIST_PUSH(arena, &facts->needed, edit->value);
     facts->filters = renamed(&old->filters, edit, arena);
     facts->auxiliaries = renamed(&old->auxiliaries, edit, arena);
     memset(&facts->version_needs, 0, sizeof facts->version_needs);
@@ -91,7 +95,7 @@ static void index_edit(struct view *view, const struct edit *edit)
         LIST_PUSH(arena, &change->search_path.entries, edit->text);
         break;
     case EDIT_DROP_ENTRY:
-        drop_entry(&change->search_path, edit->text, arena);
+        drop_entries(&change->search_path, edit, arena);
         break;
     case EDIT_SET_TAG:
         change->search_path.tag = edit->tag;
@@ -107,7 +111,8 @@ static void index_edit(struct view *view, const struct edit *edit)
         LIST_PUSH(arena, &view->index.added, edit->file);
         break;
     case EDIT_RENAME_NEED:
-        rename_need(change, edit, arena);
+    case EDIT_ADD_NEED:
+        change_need(change, edit, arena);
         break;
     case EDIT_STRIP:
         change->strips = true;
@@ -192,8 +197,7 @@ bool file_cursor_next(struct file_cursor *cursor)
         while (cursor->at < files->count) {
             cursor->file = files->items[cursor->at++];
             if (!view_removes(cursor->view, cursor->file)
-                && (cursor->file->kind == FILE_ADDED || cursor->file->is_bundled
-                    || world->operations->holds(world, cursor->file)))
+                && (files == &cursor->lists[1] || world->operations->holds(world, cursor->file)))
                 return true;
         }
     }
@@ -260,7 +264,7 @@ const char *view_needed_name(const struct view *view, const struct file *file, c
 {
     struct needed_changes changes = view_needed_changes(view, file);
     LIST_EACH (change, &changes)
-        if (text_equal(change->old_name, name))
+        if (name && text_equal(change->old_name, name))
             return change->new_name;
     return name;
 }

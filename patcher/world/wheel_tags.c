@@ -53,6 +53,28 @@ static void add_open_tag(struct strings *folders, const struct wheel *wheel, uns
         add_range(folders, wheel, MAX_OF(minor, (unsigned)FIRST_FREE_THREADED_PYTHON), "t", arena);
 }
 
+static void add_exact_tag(struct strings *folders, const struct wheel *wheel,
+                          const struct python_tag *tag, struct arena *arena)
+{
+    bool is_pypy = text_equal(tag->implementation, "pp");
+    const char *folder =
+        arena_printf(arena, "%s%u.%u", is_pypy ? "pypy" : "python", tag->major, tag->minor);
+    bool is_free_threaded = has_abi(wheel, "cp", "t") || has_abi(wheel, "cp", "td");
+    if (!is_free_threaded)
+        strings_add_once(arena, folders, folder);
+    if (is_free_threaded
+        || (!is_pypy && has_abi(wheel, "none", "") && tag->minor >= FIRST_FREE_THREADED_PYTHON))
+        strings_add_once(arena, folders, arena_printf(arena, "%st", folder));
+}
+
+bool wheel_is_for_debug_build(const struct wheel *wheel)
+{
+    LIST_EACH (abi, &wheel->name.abis)
+        if (text_starts(*abi, "cp") && strchr(*abi, 'd'))
+            return true;
+    return false;
+}
+
 struct strings wheel_python_folders(const struct wheel *wheel, const struct strings *chosen,
                                     struct arena *arena)
 {
@@ -64,11 +86,7 @@ struct strings wheel_python_folders(const struct wheel *wheel, const struct stri
         bool is_open =
             text_equal(tag.implementation, "py") || has_abi(wheel, "abi3", "") || !tag.has_minor;
         if (!is_open)
-            strings_add_once(arena, &folders,
-                             arena_printf(arena, "%s%u.%u%s",
-                                          text_equal(tag.implementation, "pp") ? "pypy" : "python",
-                                          tag.major, tag.minor,
-                                          has_abi(wheel, "cp", "t") ? "t" : ""));
+            add_exact_tag(&folders, wheel, &tag, arena);
         else if (chosen->count)
             return *chosen;
         else

@@ -24,6 +24,9 @@ struct platform wheel_platform(const struct wheel *wheel);
 struct strings wheel_python_folders(const struct wheel *wheel, const struct strings *chosen,
                                     struct arena *arena);
 
+/* Whether an ABI tag says so, as cp311d does. */
+bool wheel_is_for_debug_build(const struct wheel *wheel);
+
 /* Whether one environment could hold both. */
 bool wheels_can_coexist(const struct wheel *a, const struct wheel *b, struct arena *arena);
 

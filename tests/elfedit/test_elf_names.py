@@ -98,3 +98,27 @@ def test_a_name_cannot_be_empty(tmp_path):
     path = USER.write(tmp_path / "libuser.so")
     for word in ("soname=", "rename=liba.so="):
         run([EDITOR, "edit", path, path, word]).failed("cannot be empty")
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_a_library_is_added_after_the_others(linker, tmp_path):
+    user = replace(USER, needs=PARTS[:2], flags=[f"-fuse-ld={linker}"])
+    path = user.write(tmp_path / "libuser.so")
+    write_parts(tmp_path, [*PARTS[:2], STAND_IN])
+    program = PROGRAM.write(tmp_path / "program")
+    run([program], {}).failed("undefined symbol: c")
+    edit(path, "need=libstand_in.so")
+    assert run([program], {}).succeeded() == "1011"
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_a_replaced_name_that_is_a_path_is_erased(linker, tmp_path):
+    """The linker may keep the symbol `a` as the last letter of the path."""
+    far = replace(PARTS[0], soname="/home/builder/liba")
+    flags = [f"-fuse-ld={linker}", "-s"]
+    user = replace(USER, soname="/home/builder/libuser.so", needs=[far, *PARTS[1:]], flags=flags)
+    path = user.write(tmp_path / "libuser.so")
+    write_parts(tmp_path, PARTS)
+    edit(path, "rename=/home/builder/liba=liba.so", "soname=libuser.so")
+    assert b"builder" not in path.read_bytes()
+    assert run([PROGRAM.write(tmp_path / "program")], {}).succeeded() == "111"

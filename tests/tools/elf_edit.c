@@ -38,6 +38,8 @@ enum { CHANGE_LIMIT = 256 };
 static struct needed_change parse_change(char *word)
 {
     char *old_name = strchr(word, '=') + 1;
+    if (text_starts(word, "need="))
+        return (struct needed_change){NULL, old_name};
     char *divider = strchr(old_name, '=');
     if (divider)
         *divider = 0;
@@ -49,7 +51,8 @@ static bool parse_edit(char **words, struct object_edit *edit,
 {
     edit->needed_changes = changes;
     for (; *words; words++) {
-        if (text_starts(*words, "rename=") || text_starts(*words, "remove=")) {
+        if (text_starts(*words, "rename=") || text_starts(*words, "remove=")
+            || text_starts(*words, "need=")) {
             if (edit->needed_change_count == CHANGE_LIMIT)
                 return error_set(err, "too many changes");
             changes[edit->needed_change_count++] = parse_change(*words);

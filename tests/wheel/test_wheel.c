@@ -331,9 +331,9 @@ static void files_are_added_and_removed_and_the_metadata_follows(void **state)
     struct wheel_name name;
     assert_true(wheel_name_parse(&name, "a-1-py2.py3-none-x.y.whl", *state));
     struct new_member additions[] = {
-        {INFO "sboms/a.json", slice_of_string("{}"), .is_plain_file = true},
+        {INFO "sboms/a.json", slice_of_string("{}"), .mode = 0644},
         {"a/library", .path = "lib", .patch = &patch},
-        {"a/empty", .path = "empty", .is_plain_file = true},
+        {"a/empty", .path = "empty", .mode = 0644},
     };
     struct wheel_changes changes = {.additions = {additions, ARRAY_COUNT(additions), 0},
                                     .removals = {(size_t[]){LIBRARY, 3}, 2, 0},

@@ -117,3 +117,10 @@ char *distribution_name_normalize(struct arena *arena, const char *name)
     }
     return normal;
 }
+
+char *distribution_name_read(struct arena *arena, const char *text)
+{
+    bool is_name = ascii_is_word(text, "-_.") && ascii_is_alnum(text[0])
+                && ascii_is_alnum(text[strlen(text) - 1]);
+    return is_name ? distribution_name_normalize(arena, text) : NULL;
+}

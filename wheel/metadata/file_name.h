@@ -31,4 +31,7 @@ bool wheel_name_is_variant_label(const char *text);
 /* Lower case, with each run of `-`, `_` and `.` as one `-` (PEP 503). */
 char *distribution_name_normalize(struct arena *arena, const char *name);
 
+/* The same, or NULL unless a requirement could begin with `text` (PEP 508). */
+char *distribution_name_read(struct arena *arena, const char *text);
+
 #endif

@@ -6,6 +6,7 @@
 #include "wheel/metadata/file_name.h"
 #include "wheel/metadata/header.h"
 #include "wheel/metadata/specifier.h"
+#include "wheel/metadata/version.h"
 
 /* A section's marker is copied into each of its requirements. Past this length they are all
  * unreadable. */
@@ -38,7 +39,9 @@ void metadata_parse(struct metadata *metadata, struct slice text, struct arena *
         if (!ascii_trim(line.value).size)
             continue;
         if (header_is(&line, "Name") && !metadata->name)
-            metadata->name = distribution_name_normalize(arena, unfold(arena, line.value));
+            metadata->name = distribution_name_read(arena, unfold(arena, line.value));
+        else if (header_is(&line, "Metadata-Version") && !metadata->format)
+            metadata->format = unfold(arena, line.value);
         else if (header_is(&line, "Version") && !metadata->version)
             metadata->version = unfold(arena, line.value);
         else if (header_is(&line, "Requires-Python") && !metadata->requires_python)
@@ -101,21 +104,63 @@ bool metadata_allows_python(const struct metadata *metadata, unsigned minor)
     return specifiers_overlap(metadata->requires_python, releases);
 }
 
-void metadata_edit(struct slice text, const struct strings *requirements, struct buffer *out)
+static void add_fields(struct slice text, const char *key, const struct strings *values,
+                       struct buffer *out)
 {
     struct slice fields = ascii_between(text, 0, header_fields_end(text, &metadata_format));
     size_t place = fields.size;
     for (struct header_line line = {0}; header_next(fields, &line);)
-        if (header_is(&line, "Requires-Dist"))
+        if (header_is(&line, key))
             place = line.end;
 
     const char *ending = ascii_line_ending(text);
     buffer_append(out, text.data, place);
-    if (requirements->count && place && !ascii_is_newline(text.data[place - 1]))
+    if (values->count && place && !ascii_is_newline(text.data[place - 1]))
         buffer_append_string(out, ending);
-    LIST_EACH (requirement, requirements)
-        buffer_printf(out, "Requires-Dist: %s%s", *requirement, ending);
-    if (requirements->count && place == 0) /* or indented text would continue the new field */
+    LIST_EACH (value, values)
+        buffer_printf(out, "%s: %s%s", key, *value, ending);
+    if (values->count && place == 0) /* or indented text would continue the new field */
         buffer_append_string(out, ending);
     buffer_append(out, ascii_between(text, place, text.size).data, text.size - place);
+}
+
+void metadata_edit(struct slice text, const struct strings *requirements, struct buffer *out)
+{
+    add_fields(text, "Requires-Dist", requirements, out);
+}
+
+/* Whether Metadata-Version is older than `version`. `*value` is then its value, inside `text`. */
+static bool format_predates(struct slice text, const char *version, struct slice *value)
+{
+    struct slice fields = ascii_between(text, 0, header_fields_end(text, &metadata_format));
+    for (struct header_line line = {0}; header_next(fields, &line);) {
+        if (header_is(&line, "Metadata-Version")) {
+            struct arena scratch = {0};
+            *value = ascii_trim(line.value);
+            bool is_older = version_compare(ascii_copy(&scratch, *value), version) < 0;
+            arena_release(&scratch);
+            return is_older && value->size;
+        }
+    }
+    return false;
+}
+
+void metadata_admit_requirements(struct slice text, const struct strings *requirements,
+                                 struct buffer *out)
+{
+    static const char first_with_requirements[] = "1.2";
+    struct slice value;
+    size_t rest = 0;
+    if (requirements->count && format_predates(text, first_with_requirements, &value)) {
+        buffer_append(out, text.data, (size_t)(value.data - text.data));
+        buffer_append_string(out, first_with_requirements);
+        rest = (size_t)(value.data - text.data) + value.size;
+    }
+    buffer_append(out, ascii_between(text, rest, text.size).data, text.size - rest);
+}
+
+void metadata_add_licences(struct slice text, const struct strings *names, struct buffer *out)
+{
+    bool has_field = !format_predates(text, "2.4", &(struct slice){0});
+    add_fields(text, "License-File", has_field ? names : &(struct strings){0}, out);
 }

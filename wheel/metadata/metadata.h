@@ -6,7 +6,8 @@
 #include "wheel/metadata/requirement.h"
 
 struct metadata {
-    const char *name;                      /* normalised; NULL if absent */
+    const char *name;                      /* normalised; NULL if absent or no name */
+    const char *format;                    /* Metadata-Version; NULL if absent */
     const char *version, *requires_python; /* NULL if absent */
     struct {
         LIST_OF(struct requirement);
@@ -28,5 +29,15 @@ bool metadata_allows_python(const struct metadata *metadata, unsigned minor);
 /* Appends `text`, as header_tidy leaves it, with a Requires-Dist line for each of `requirements`.
  * They follow the last such line, or else the last field. Every other byte is kept. */
 void metadata_edit(struct slice text, const struct strings *requirements, struct buffer *out);
+
+/* Appends `text`. If there are `requirements`, a Metadata-Version that has no field for them
+ * becomes the first that has. */
+void metadata_admit_requirements(struct slice text, const struct strings *requirements,
+                                 struct buffer *out);
+
+/* As metadata_edit, for License-File lines. Before version 2.4, which has that field, none is
+ * added.
+ */
+void metadata_add_licences(struct slice text, const struct strings *names, struct buffer *out);
 
 #endif

@@ -10,11 +10,13 @@ static const char NOT_NEEDED[] = "";
 static void drop_everywhere(struct model *model, const struct map *entries)
 {
     LIST_EACH (file, &model->world->files) {
-        struct strings path = view_search_path(&model->view, *file)->entries;
-        LIST_EACH (entry, &path)
+        struct strings *dropped = ARENA_NEW(model->arena, struct strings);
+        LIST_EACH (entry, &view_search_path(&model->view, *file)->entries)
             if (!(*file)->link_to && map_get(entries, *entry))
-                view_apply(&model->view,
-                           (struct edit){.kind = EDIT_DROP_ENTRY, .file = *file, .text = *entry});
+                LIST_PUSH(model->arena, dropped, *entry);
+        if (dropped->count)
+            view_apply(&model->view,
+                       (struct edit){.kind = EDIT_DROP_ENTRY, .file = *file, .entries = dropped});
     }
 }
 
