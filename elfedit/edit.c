@@ -122,6 +122,9 @@ bool object_edit_make_patch(struct source *source, const struct object_edit *edi
 {
     struct image image;
     *fragile = false;
-    bool ok = image_open(&image, source, err) && edit_image(&image, edit, patch, fragile, err);
+    bool ok = image_open(&image, source, err)
+           && (!image.uses_page_slack
+               || error_set(err, "its dynamic section lies outside its segments"))
+           && edit_image(&image, edit, patch, fragile, err);
     return image_finish(&image, ok, err);
 }

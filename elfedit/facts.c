@@ -136,7 +136,6 @@ static void read_flags(struct object_facts *facts, const struct dynamic_entries 
     uint64_t more = dynamic_value(dynamic, DT_FLAGS_1);
     facts->no_default_folders = more & DF_1_NODEFLIB;
     facts->no_open = more & DF_1_NOOPEN;
-    facts->is_global = more & DF_1_GLOBAL;
     facts->bind_now = flags & DF_BIND_NOW || more & DF_1_NOW || dynamic_find(dynamic, DT_BIND_NOW);
     facts->uses_static_tls = flags & DF_STATIC_TLS;
     facts->has_version_table = dynamic_find(dynamic, DT_VERSYM) != NULL;

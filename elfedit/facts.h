@@ -43,7 +43,6 @@ struct object_facts {
     bool has_version_table;             /* DT_VERSYM */
     bool no_open;                       /* DF_1_NOOPEN */
     bool bind_now;                      /* DT_BIND_NOW, DF_BIND_NOW or DF_1_NOW */
-    bool is_global;                     /* DF_1_GLOBAL */
     bool uses_relr;                     /* DT_RELR */
     bool uses_static_tls;               /* DF_STATIC_TLS, which not every linker sets */
     uint64_t tls_size, tls_align;       /* of PT_TLS, in memory */

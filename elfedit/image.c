@@ -143,6 +143,26 @@ bool image_read_sections(struct image *image, struct sections *sections, struct 
     return true;
 }
 
+/* The loader maps whole pages, and clears the rest of the last one only before a `.bss`. Stripping
+ * a file that patchelf has edited can leave its tables there. */
+static bool locate_in_slack(const struct image *image, uint64_t address, uint64_t *offset)
+{
+    enum { SMALLEST_PAGE = 4096 };
+    for (size_t i = image->segments.count; i-- > 0;) {
+        const GElf_Phdr *segment = &image->segments.items[i];
+        uint64_t last = segment->p_vaddr + segment->p_filesz - 1;
+        bool is_mapped = address < segment->p_vaddr
+                           ? address / SMALLEST_PAGE == segment->p_vaddr / SMALLEST_PAGE
+                           : address / SMALLEST_PAGE == last / SMALLEST_PAGE
+                                 && segment->p_filesz == segment->p_memsz;
+        *offset = segment->p_offset + address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_filesz && is_mapped
+            && *offset < image->source->size)
+            return true;
+    }
+    return false;
+}
+
 bool image_locate(const struct image *image, uint64_t address, uint64_t *offset)
 {
     /* A later mapping replaces an earlier one. */
@@ -154,7 +174,7 @@ bool image_locate(const struct image *image, uint64_t address, uint64_t *offset)
             return true;
         }
     }
-    return false;
+    return image->uses_page_slack && locate_in_slack(image, address, offset);
 }
 
 bool image_locate_table(const struct image *image, int64_t tag, uint64_t *offset, struct error *err)
@@ -267,6 +287,7 @@ static bool check_loads(struct image *image, struct error *err)
 
 static bool read_dynamic(struct image *image, const GElf_Phdr *segment, struct error *err)
 {
+    image->uses_page_slack = !image_locate(image, segment->p_vaddr, &image->dynamic_offset);
     if (!image_locate(image, segment->p_vaddr, &image->dynamic_offset))
         return error_set(err, "no segment holds the dynamic section");
     size_t size = codec_size(image->codec, ELF_T_DYN);

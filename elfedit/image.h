@@ -53,6 +53,8 @@ struct image {
     struct segments segments;
     struct dynamic_entries dynamic; /* up to, and without, the first DT_NULL */
     uint64_t dynamic_offset;
+    bool
+        uses_page_slack; /* its tables lie beside a segment, in the rest of a page that is mapped */
     uint64_t strings_offset, strings_size; /* `.dynstr`, inside the file */
 };
 

@@ -402,6 +402,10 @@ void run_carry_out(struct run *run, const struct workers *workers)
     else
         check_or_repair(run, workers);
     drop_idle_extensions(run);
+    struct outcome *first = run->outcomes.items;
+    if (run->outcomes.count && first->status != STATUS_FAILED
+        && run->request.command != COMMAND_UNDO)
+        settings_report_idle(&run->request.settings, first->target, &first->findings, &run->arena);
 }
 
 void run_release(struct run *run)

@@ -223,6 +223,15 @@ static void advise_unmet(const struct finding *finding, struct wording *wording,
     }
 }
 
+static void advise_conda(struct adviser *self, const struct finding *finding,
+                         struct wording *wording)
+{
+    struct shell_command command = installer_conda(&self->installers, finding->fix.target);
+    command_add_all(&command, &finding->fix.names, self->arena);
+    wording->fix = NULL;
+    LIST_PUSH(self->arena, &wording->commands, command);
+}
+
 void advice_give(struct adviser *adviser, const struct finding *finding, struct wording *wording)
 {
     static const char *const fixed_words[] = {
@@ -272,10 +281,27 @@ void advice_give(struct adviser *adviser, const struct finding *finding, struct 
     case FIX_MATCH_RELEASE:
         advise_matching_release(&adviser->installers, finding, wording);
         break;
+    case FIX_SWAP_DISTRIBUTION:
+        advise_swap(&adviser->installers, finding, wording);
+        break;
+    case FIX_CONDA_INSTALL:
+        advise_conda(adviser, finding, wording);
+        break;
+    case FIX_NAME_FOLDER:
+        wording->fix = arena_printf(arena, "start Python with LD_LIBRARY_PATH=%s",
+                                    shell_quote(arena, fix->library->folder));
+        break;
     case FIX_INSTALL_UNMET:
         advise_unmet(finding, wording, arena);
         break;
     default:
         wording->fix = fixed_words[fix->kind];
     }
+    const struct strings *words =
+        wording->commands.count ? &wording->commands.items[0].words : NULL;
+    if (words && words->count > 1 && text_equal(words->items[0], "pip")
+        && text_equal(words->items[1], "--python"))
+        add_caveat(wording,
+                   "the environment has no pip, so a plain `pip install` would change another one",
+                   arena);
 }

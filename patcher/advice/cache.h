@@ -7,6 +7,7 @@
 struct advice_cache {
     struct map interests;                   /* conflicts.c */
     struct system_packages system_packages; /* installs.c */
+    struct map conda_records;               /* installs.c */
     struct id_map unmet_lines;              /* installs.c */
 };
 

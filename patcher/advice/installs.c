@@ -6,7 +6,6 @@
 #include "patcher/catalog/library_name.h"
 #include "patcher/resolve/declared.h"
 #include "patcher/resolve/stack_major.h"
-#include "patcher/world/conda.h"
 #include "wheel/metadata/specifier.h"
 #include "wheel/metadata/version.h"
 
@@ -105,22 +104,48 @@ struct fix install_release_with_library(const struct need *need,
     return release_for(need->model, need->file, provider, need->dependency->name);
 }
 
-struct fix install_system_package(const struct need *need)
+static const struct system_packages *system_packages_of(struct model *model)
 {
-    struct model *model = need->model;
     struct system_packages *packages = &advice_cache(model)->system_packages;
     if (!packages->count)
         *packages = system_packages_load(model->arena);
-    const struct system_package *row = system_packages_find(packages, need->dependency->name);
+    return packages;
+}
+
+const char *install_system_name_of(struct model *model, const char *stem)
+{
+    const struct system_packages *packages = system_packages_of(model);
+    const char *name = stem;
+    LIST_EACH (row, packages)
+        if (text_starts(row->library, stem) && !strpbrk(row->library, "*?[")
+            && (name == stem
+                || system_packages_choose(packages, row,
+                                          package_manager_of(model->world->host->os_release),
+                                          model->world->host->os_release)
+                           .availability
+                       == AVAILABILITY_PRESENT))
+            name = row->library;
+    return name;
+}
+
+struct fix install_system_package(const struct need *need)
+{
+    return install_system_package_for(need->model, need->load->root->file, need->dependency->name);
+}
+
+struct fix install_system_package_for(struct model *model, const struct file *root,
+                                      const char *name)
+{
+    const struct system_packages *packages = system_packages_of(model);
+    const struct system_package *row = system_packages_find(packages, name);
     if (!row || !model->world->host)
         return (struct fix){0};
     const char *release = model->world->host->os_release;
-    bool by_conda = row->names[MANAGER_CONDA]
-                 && target_is_in_conda(need->load->root->file->target, model->arena);
+    bool by_conda = row->names[MANAGER_CONDA] && target_is_in_conda(root->target, model->arena);
     enum package_manager manager = by_conda ? MANAGER_CONDA : package_manager_of(release);
     struct package_choice choice = system_packages_choose(packages, row, manager, release);
     return (struct fix){.kind = FIX_SYSTEM_PACKAGE,
-                        .file = need->load->root->file,
+                        .file = root,
                         .package = {manager, choice.availability, choice.name, row->family}};
 }
 
@@ -196,4 +221,32 @@ struct answer need_search(const struct need *need, const char *name, const struc
     query.name = name;
     query.besides = besides;
     return search_run(&need->model->ldso, &query);
+}
+
+struct fix install_release_within(struct model *model, const struct file *file,
+                                  const struct distribution *provider, const char *versions)
+{
+    struct fix fix = release_for(model, file, provider, NULL);
+    if (fix.kind != FIX_MATCH_RELEASE || fix.versions)
+        return fix;
+    fix.kind = FIX_CHANGE_RELEASE;
+    fix.name = provider->metadata.name;
+    fix.versions = versions;
+    fix.wants_newer =
+        file->owner->metadata.version && version_is_valid(file->owner->metadata.version);
+    return after_vetting(model, file, fix, NULL);
+}
+
+const struct conda_records *install_conda_records(struct model *model, const struct target *target)
+{
+    static const struct conda_records none;
+    struct map *known = &advice_cache(model)->conda_records;
+    if (!model->world->host || !target->prefix)
+        return &none;
+    struct conda_records *records = map_get(known, target->prefix);
+    if (!records) {
+        records = map_ensure(model->arena, known, target->prefix, sizeof *records);
+        *records = conda_records_read(target->prefix, model->arena);
+    }
+    return records;
 }

@@ -5,6 +5,7 @@
 
 #include "patcher/ldso/process.h"
 #include "patcher/resolve/model.h"
+#include "patcher/world/conda.h"
 
 /* A dependency that wants curing, in the load in which it was met. */
 struct need {
@@ -31,6 +32,11 @@ struct fix install_release_with_library(const struct need *need,
 /* The package of this host's system, or of its conda prefix, that holds the dependency.
  * FIX_USUAL if the catalog has no row for the library. */
 struct fix install_system_package(const struct need *need);
+struct fix install_system_package_for(struct model *model, const struct file *root,
+                                      const char *name);
+
+/* The versioned name under which this host's packages have libNAME.so, or else that name itself. */
+const char *install_system_name_of(struct model *model, const char *stem);
 
 /* A FIX_INSTALL_UNMET with the missing requirements of the requester, apart from those that
  * something objects to. */
@@ -45,5 +51,12 @@ struct finding install_major_finding(const struct need *need, enum finding_kind 
 
 /* What the dependency's search would give for another name, or without one file. */
 struct answer need_search(const struct need *need, const char *name, const struct file *besides);
+
+/* The same, where any of `versions` would do if the distribution requires no other release. */
+struct fix install_release_within(struct model *model, const struct file *file,
+                                  const struct distribution *provider, const char *versions);
+
+/* The packages of the target's conda prefix, read once. Empty if it has none. */
+const struct conda_records *install_conda_records(struct model *model, const struct target *target);
 
 #endif

@@ -204,18 +204,45 @@ void advise_matching_release(struct installers *installers, const struct finding
                                     changed->metadata.name, aim);
         return;
     }
-    if (!fix->wants_older || !kept || finding->world->wheel || !changed->target->root
-        || target_is_bare_folder(changed->target) || installer_conda_package(installers, changed))
+    if (!(fix->wants_older || fix->wants_newer) || !kept || finding->world->wheel
+        || !changed->target->root || target_is_bare_folder(changed->target)
+        || installer_conda_package(installers, changed))
         return;
 
-    /* With the provider pinned, the installer goes back to the last release that allows it. */
+    /* With the provider pinned, the installer picks the newest release in that range which allows
+     * it. */
     struct shell_command command = installer_pip(finding->world, changed, arena);
     const char *version = changed->metadata.version;
-    command_add(
-        &command, arena,
-        arena_printf(arena, "%s<%.*s", changed->metadata.name, (int)strcspn(version, "+"), version),
-        pin_of(kept, arena), NULL);
+    command_add(&command, arena,
+                arena_printf(arena, "%s%c%.*s", changed->metadata.name,
+                             fix->wants_older ? '<' : '>', (int)strcspn(version, "+"), version),
+                pin_of(kept, arena), NULL);
     wording->reason = arena_printf(arena, "%s; change %s", wording->reason, changed->metadata.name);
     warn_of_other_index(changed, wording, arena);
     give_command(wording, command, arena);
+}
+
+/* The two install the same files, so the old one has to go first. */
+void advise_swap(struct installers *installers, const struct finding *finding,
+                 struct wording *wording)
+{
+    struct arena *arena = installers->arena;
+    const struct distribution *old = finding->fix.distribution;
+    wording->fix =
+        arena_printf(arena, "install %s in the place of %s", finding->fix.name, old->metadata.name);
+    if (target_is_bare_folder(old->target) || installer_conda_package(installers, old))
+        return;
+    struct shell_command removal = installer_pip(finding->world, old, arena);
+    LIST_EACH (word, &removal.words)
+        *word = text_equal(*word, "install") ? "uninstall" : *word;
+    command_add(&removal, arena, old->metadata.name,
+                text_equal(removal.words.items[0], "uv") ? NULL : "--yes", NULL);
+    give_command(wording, removal, arena);
+    struct shell_command install = installer_pip(finding->world, old, arena);
+    const char *version = old->metadata.version;
+    command_add(&install, arena, "--force-reinstall", "--no-deps",
+                version ? arena_printf(arena, "%s==%s", finding->fix.name, version)
+                        : finding->fix.name,
+                NULL);
+    give_command(wording, install, arena);
 }

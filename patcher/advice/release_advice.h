@@ -14,4 +14,7 @@ void advise_change_of_release(struct installers *installers, const struct findin
 void advise_matching_release(struct installers *installers, const struct finding *finding,
                              struct wording *wording);
 
+void advise_swap(struct installers *installers, const struct finding *finding,
+                 struct wording *wording);
+
 #endif

@@ -11,6 +11,7 @@ struct interface {
     const char *versions;              /* those that refuse an old build; a specifier */
     const char *any_build, *new_build; /* patterns for strings */
     const char *old_name;              /* what an old build is for, in words */
+    const char *old_versions;          /* the releases that take one; a specifier */
 };
 
 struct interfaces {

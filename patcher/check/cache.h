@@ -11,6 +11,7 @@ struct check_cache {
     struct id_map framework_ties;    /* other_framework.c */
     struct map missed_names;         /* unusable_module.c */
     bool knows_missed_names;
+    struct map conda_prefixes; /* conda_package.c */
 };
 
 #endif

@@ -1,7 +1,9 @@
 #include "patcher/check/check.h"
 
 #include "patcher/check/dependencies.h"
-#include "patcher/check/rules/failed_load.h"
+#include "patcher/check/rules/bare_name.h"
+#include "patcher/check/rules/import_conflict.h"
+#include "patcher/check/rules/listed_file.h"
 #include "patcher/check/rules/needed_entries.h"
 #include "patcher/check/rules/old_interface.h"
 #include "patcher/check/rules/single_file.h"
@@ -21,10 +23,14 @@ static const struct {
     {inspect_import_order, ALWAYS},
     {inspect_modules, ALWAYS},
     {inspect_wheel, IN_WHEEL},
+    {inspect_bare_names, INSTALLED},
+    {inspect_displaced_qt, INSTALLED},
     {inspect_interfaces, INSTALLED},
     {inspect_installed_targets, INSTALLED},
     {inspect_inputs, ALWAYS},
     /* The rest look at what the others have found. */
+    {inspect_listed_files, INSTALLED},
+    {inspect_unread_scripts, INSTALLED},
     {inspect_entries_to_drop, ALWAYS},
     {inspect_trace, INSTALLED},
 };

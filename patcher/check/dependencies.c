@@ -3,7 +3,6 @@
 #include "patcher/check/rules/failed_load.h"
 #include "patcher/check/rules/missing_library.h"
 #include "patcher/check/rules/other_supplier.h"
-#include "patcher/check/rules/replaced.h"
 #include "patcher/check/rules/wrong_copy.h"
 #include "patcher/resolve/supply.h"
 
@@ -29,7 +28,7 @@ static void inspect_dependency(const struct rule_context *at, struct id_map *see
         return;
     }
     bool is_drivers = catalog_roles(at->model->catalog, at->dependency->name) & ROLE_DRIVER;
-    if (at->excuse == EXCUSE_LOADED_FIRST && !is_drivers
+    if (at->preload == PRELOAD_BY_MODULE && !is_drivers
         && !supply_needs_path(at->model, at->file, at->dependency->name))
         rule_report(at, (struct finding){.kind = FINDING_LOADED_FIRST});
     else if (!at->dependency->loaded)
@@ -46,7 +45,7 @@ static void inspect_root(struct check *check, const struct root *root, struct id
                                   .root = root,
                                   .dependency = dependency,
                                   .file = dependency->requester->file,
-                                  .excuse = roots_excuse(&check->roots, root, dependency)};
+                                  .preload = preload_of(&check->roots, root, dependency)};
         inspect_dependency(&at, seen);
     }
 
@@ -67,12 +66,11 @@ static void inspect_root(struct check *check, const struct root *root, struct id
                                       .root = &in_context,
                                       .dependency = dependency,
                                       .file = dependency->requester->file,
-                                      .excuse = roots_excuse(&check->roots, root, dependency)};
+                                      .preload = preload_of(&check->roots, root, dependency)};
             inspect_dependency(&at, seen);
         }
     }
     inspect_load(check, root);
-    inspect_replaced(check, root);
 }
 
 void inspect_roots(struct check *check)

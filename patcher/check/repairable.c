@@ -31,7 +31,7 @@ static bool is_unfit(const struct rule_context *at, const struct file *provider)
     if (version)
         rule_report(at, (struct finding){
                             .kind = FINDING_OLD_LIBRARY,
-                            .evidence = EVIDENCE_PROVIDER,
+                            .cause = CAUSE_BROKEN,
                             .found = provider,
                             .version = version,
                             .fix = install_required_release(at->model, at->file, provider->owner)});
@@ -44,13 +44,13 @@ void rule_report_curable(const struct rule_context *at, struct finding finding,
     if (!at->dependency->loaded && repair.kind == REPAIR_LEAD && repair.provider.files.count
         && is_unfit(at, repair.provider.files.items[0]))
         return;
-    finding.is_preloaded = at->excuse == EXCUSE_BY_PATH;
+    finding.is_preloaded = at->preload == PRELOAD_POSSIBLE;
     repair.file = repair.file ? repair.file : at->file;
     repair.name = at->dependency->name;
     repair.from_entry_point = at->root->kind != ROOT_ALONE;
     finding.fix =
         (struct fix){.kind = obstacle_to_leading(at, &repair.provider), .file = repair.file};
     finding.repairable = finding.fix.kind == FIX_REPAIR && model_may_change(at->model, repair.file);
-    if (rule_report(at, finding) && finding.repairable)
+    if (rule_report(at, finding))
         LIST_PUSH(&at->check->arena, &at->check->repairs, repair);
 }

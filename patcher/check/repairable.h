@@ -4,7 +4,7 @@
 
 #include "patcher/check/reporting.h"
 
-/* Reports a finding that `repair` cures, and records the repair unless the finding is a note. The
+/* Reports a finding that `repair` cures, and records the repair unless nothing uses the file. The
  * repair needs no name. Where it cannot be carried out, the fix says why. */
 void rule_report_curable(const struct rule_context *at, struct finding finding,
                          struct repair repair);

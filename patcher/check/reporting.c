@@ -1,6 +1,8 @@
 #include "patcher/check/reporting.h"
 
+#include "patcher/base/path.h"
 #include "patcher/check/severity.h"
+#include "patcher/resolve/traced.h"
 
 /* Fills in all but the fix. False if the finding is none of this world's business. */
 static bool complete(const struct rule_context *at, struct finding *finding)
@@ -11,6 +13,11 @@ static bool complete(const struct rule_context *at, struct finding *finding)
     if (world->wheel && !is_judged && !(at->file->owner && at->file->target->context_only))
         return false;
 
+    /* What a run has loaded outranks what the model makes of it. */
+    enum rule rule = finding_kind_rule(finding->kind);
+    if ((rule == RULE_ABSENT || rule == RULE_BROKEN) && !(at->dependency && at->dependency->call)
+        && at->preload != PRELOAD_POSSIBLE && traced_success(at->model, at->file))
+        return false;
     finding->world = world;
     finding->root = at->root ? at->root->file : at->file;
     finding->target = (is_judged ? at->file : finding->root)->target;
@@ -45,8 +52,19 @@ bool rule_report(const struct rule_context *at, struct finding finding)
         return false;
     if (finding_code(&finding) == CODE_SHADOWED)
         id_map_add(&at->check->arena, &at->check->cache->shadowed, ID(at->file));
-    finding.repairable &= finding.severity != SEVERITY_NOTE;
+    finding.repairable &= !finding.is_other_build && !finding.is_unused;
     repeat_for_root(at, finding);
     return settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena)
-        && finding.severity != SEVERITY_NOTE;
+        && finding.repairable;
+}
+
+const struct file *file_in_name_only(struct model *model, const struct distribution *owner,
+                                     const struct target *target, const char *path,
+                                     const char *listed_name)
+{
+    struct file *file = file_invent(FILE_TARGET, path, NULL, model->arena);
+    file->target = target;
+    file->owner = owner;
+    file->listed_name = listed_name ? listed_name : path_relative(model->arena, target->root, path);
+    return file;
 }

@@ -5,6 +5,8 @@
 #include "patcher/advice/installs.h"
 #include "patcher/check/cache.h"
 #include "patcher/check/result.h"
+#include "patcher/import/preloads.h"
+#include "patcher/import/reach.h"
 
 /* Where a finding is met: one dependency of one root, or a file by itself. */
 struct rule_context {
@@ -13,8 +15,8 @@ struct rule_context {
     const struct root *root;             /* NULL for a file by itself */
     const struct dependency *dependency; /* likewise */
     const struct file *file;             /* the requester, or that file */
-    enum excuse excuse;                  /* of the dependency */
-    enum necessity necessity;            /* of a file by itself, for its package's import */
+    enum preload preload;                /* of the dependency */
+    struct route route;                  /* to a file by itself, if it is one that fails to load */
 };
 
 /* The dependency, as advice/ takes it. */

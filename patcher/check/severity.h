@@ -4,8 +4,8 @@
 
 #include "patcher/check/rule_context.h"
 
-/* Sets `severity` and `is_unused`, from the finding's kind and evidence and from where it was met.
- */
+/* Sets the severity, and for a failed load the reach, the cause and the import. A rule may have set
+ * a cause other than that of the kind. */
 void severity_settle(const struct rule_context *at, struct finding *finding);
 
 #endif

@@ -179,7 +179,7 @@ static bool take_ignore(struct settings *settings, const char *value, struct are
     for (enum finding_code code = 0; code < CODE_COUNT; code++) {
         if (text_equal(guess.typed, finding_code_word(code))) {
             LIST_PUSH(arena, &settings->ignored,
-                      (struct ignored_code){code, *colon ? colon + 1 : NULL});
+                      (struct ignored_code){.code = code, .files = *colon ? colon + 1 : NULL});
             return true;
         }
         guess_offer(&guess, finding_code_word(code));

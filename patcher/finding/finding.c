@@ -18,6 +18,18 @@ const char *finding_code_word(enum finding_code code)
     return words[code];
 }
 
+const char *reach_word(enum reach reach)
+{
+    static const char *const words[] = {NULL, "unreached", "optional", "required"};
+    return words[reach];
+}
+
+const char *cause_word(enum cause cause)
+{
+    static const char *const words[] = {NULL, "unverified", "absent", "broken"};
+    return words[cause];
+}
+
 enum rule finding_kind_rule(enum finding_kind kind)
 {
 #define KIND_RULE(name, code, rule) RULE_##rule,
@@ -81,6 +93,10 @@ static const char *key_of(const struct finding *finding, struct arena *arena)
         what = arena_printf(arena, "%s\n%p", what, (const void *)fix->file->owner);
     else if (fix->kind == FIX_REINSTALL || fix->kind == FIX_REINSTALL_BUILD)
         what = arena_printf(arena, "%s\n%p", what, (const void *)fix->distribution);
+    /* Each package gets its own import named. */
+    if (finding->import && finding->cause != CAUSE_BROKEN && finding->severity != SEVERITY_NOTE
+        && finding->world->host)
+        what = arena_printf(arena, "%s\n%p", what, (const void *)finding->root->owner);
     return arena_printf(arena, "%p %d %d %d %s", (const void *)finding->target,
                         finding_code(finding), finding->fixed, finding->severity == SEVERITY_NOTE,
                         what);
@@ -123,7 +139,8 @@ void findings_add(struct findings *findings, const struct finding *finding, stru
     LIST_EACH (subject, &finding->subjects)
         if (id_map_add(arena, &findings->listed_subjects, subject_id(merged, subject->name)))
             LIST_PUSH(arena, &subjects, *subject);
-    if (is_new || finding->severity > merged->severity)
+    if (is_new || finding->severity > merged->severity
+        || (finding->severity == merged->severity && finding->reach > merged->reach))
         *merged = *finding;
     merged->subjects = subjects;
 }

@@ -17,32 +17,27 @@ enum finding_kind { FINDING_KINDS(KIND_ENUMERATOR) FINDING_KIND_COUNT };
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
 
-/* How a kind is weighed; check/severity.c has the rules. */
-enum rule {
-    RULE_NOTE,
-    RULE_WARNING,
-    RULE_ERROR,
-
-    RULE_WARNING_IN_WHEEL, /* and a note once it is installed */
-    RULE_FAILURE,          /* a library does not load; see weigh_failure */
-    RULE_PROVIDED_FAILURE, /* the same, where the kind itself says that a provider has it */
-    RULE_REFUSAL,          /* the libraries are there, and the load still fails */
-    RULE_UNUSABLE_MODULE,
-    RULE_UNDECLARED,
-    RULE_FOREIGN_FILE,
-    RULE_EXECUTABLE_STACK,
+/* Who gets to a load that fails. Both this and the cause are zero for a finding about no such load.
+ */
+enum reach {
+    REACH_NONE,
+    REACH_UNREACHED, /* nothing is known to */
+    REACH_OPTIONAL,  /* whoever uses that part of the package */
+    REACH_REQUIRED,  /* every user of the package */
 };
+
+enum cause {
+    CAUSE_NONE,
+    CAUSE_UNVERIFIED, /* that it fails rests on a guess */
+    CAUSE_ABSENT,     /* no provider has the library, or the host's copy is too old */
+    CAUSE_BROKEN,     /* it fails however it is loaded */
+};
+
+/* A kind has a fixed severity, or is a failed load with a usual cause; see check/severity.c. */
+enum rule { RULE_NOTE, RULE_WARNING, RULE_ERROR, RULE_WARNING_IN_WHEEL, RULE_ABSENT, RULE_BROKEN };
 
 /* How a finding's subjects stand to its library. */
 enum relation { RELATION_IN, RELATION_NEEDS, RELATION_OPENS };
-
-/* What says that a library which failed to load should have. */
-enum evidence {
-    EVIDENCE_NONE,
-    EVIDENCE_PROVIDER,  /* someone has it, or a missing requirement would */
-    EVIDENCE_INSTALLED, /* its provider is on the disk */
-    EVIDENCE_WAS_THERE, /* its name is hashed, or RECORD lists it */
-};
 
 enum fix_kind {
     FIX_USUAL, /* whatever helps with any finding of the kind */
@@ -63,10 +58,14 @@ enum fix_kind {
      * `name` at `versions` would have helped, and `distribution` may be NULL. */
     FIX_MATCH_RELEASE,
 
+    FIX_CONDA_INSTALL,     /* with `names` as its arguments */
+    FIX_SWAP_DISTRIBUTION, /* install `name` in the place of `distribution` */
+
     FIX_KEEP_ENTRY, /* `entry` cannot go, since it leads to the library `name` */
     FIX_LEAVE_LIBRARY_PATH,
     FIX_RENAME_FOLDER,
     FIX_SET_LIBRARY_PATH,
+    FIX_NAME_FOLDER, /* put the folder of `library` on LD_LIBRARY_PATH */
     FIX_NONE_IF_UNUSED,
     FIX_NONE_POSSIBLE, /* the editor has refused the file */
     FIX_NONE_SAFE,     /* a repair was tried, and would do harm */
@@ -90,6 +89,7 @@ struct fix {
     enum fix_kind kind;
     const struct file *file; /* the one that it is for */
     const struct file *library;
+    const struct target *target; /* whose conda prefix it is for */
     const char *entry;
     const char *name, *versions;
     const struct distribution *distribution;
@@ -97,6 +97,7 @@ struct fix {
     struct system_fix package;
     struct conflict conflict;
     bool is_unconfirmed; /* it rests on a row of the catalog that no real wheel has confirmed */
+    bool wants_newer;    /* the file was built for an older `distribution` than this */
     bool wants_older;    /* the file's distribution requires a newer `distribution` than this */
 };
 
@@ -123,10 +124,12 @@ struct finding {
     const char *library; /* NULL if it is about the subjects themselves */
     enum relation relation;
     const struct file *root; /* the start of the load in which it was first met, or NULL */
-    enum evidence evidence;
+    enum reach reach;
+    enum cause cause;
+    const char *import;  /* the module whose import gets there, or NULL */
+    bool is_expected;    /* it is a note, whatever its kind */
     bool is_unused;      /* no module loads the subjects */
-    bool is_preloaded;   /* Python source loads the library by its path first */
-    bool has_fallback;   /* Python source stands in for the module */
+    bool is_preloaded;   /* Python code may load the library first */
     bool is_other_build; /* another build of the subjects works */
     bool repairable;     /* a plain repair has a repair for it */
     bool fixed;
@@ -145,8 +148,8 @@ struct finding {
 };
 
 /* One for each target, code and library, in the order of first adding; without a library, one for
- * each cause. Notes, what is fixed, and what needs another install are kept apart. A zeroed list is
- * empty. */
+ * each cause. Notes, what is fixed, what needs another install, and what different packages lack
+ * are kept apart. A zeroed list is empty. */
 struct findings {
     LIST_OF(const struct finding *);
     struct map by_key;
@@ -155,6 +158,8 @@ struct findings {
 
 enum finding_code finding_code(const struct finding *finding);
 const char *finding_code_word(enum finding_code code);
+const char *reach_word(enum reach reach); /* NULL for none */
+const char *cause_word(enum cause cause);
 enum rule finding_kind_rule(enum finding_kind kind);
 
 /* For a kind whose severity is always the same. */

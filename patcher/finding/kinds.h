@@ -57,63 +57,68 @@
     X(UNCHECKED_SYMBOLS, "unchecked-symbols")                                                      \
     X(SEVERAL_PYTHONS, "several-pythons")
 
-/* A kind is one cause of a code. Its row gives the code, and the rule of severity.c that weighs it.
- * Its row in report/wording.c shows which details it sets. */
+/* A kind is one cause of a code. Its row gives the code, and a severity or the usual cause of the
+ * failure. Its row in report/wording.c shows which details it sets. */
 #define FINDING_KINDS(X)                                                                           \
-    X(OFF_PATH_INSTALLED, OFF_PATH, PROVIDED_FAILURE)                                              \
-    X(OFF_PATH_IN_WHEEL, OFF_PATH, PROVIDED_FAILURE)                                               \
-    X(OFF_PATH_IN_OTHER_WHEEL, OFF_PATH, PROVIDED_FAILURE)                                         \
-    X(OFF_PATH_IN_PREFIX, OFF_PATH, FAILURE)                                                       \
-    X(SPLIT_LAYOUT, SPLIT_LAYOUT, PROVIDED_FAILURE)                                                \
+    X(OFF_PATH_INSTALLED, OFF_PATH, BROKEN)                                                        \
+    X(OFF_PATH_IN_WHEEL, OFF_PATH, BROKEN)                                                         \
+    X(OFF_PATH_IN_OTHER_WHEEL, OFF_PATH, BROKEN)                                                   \
+    X(OFF_PATH_IN_PREFIX, OFF_PATH, ABSENT)                                                        \
+    X(OFF_PATH_FOR_PYTHON, OFF_PATH, BROKEN)                                                       \
+    X(MAY_BE_OFF_PATH_FOR_PYTHON, OFF_PATH, WARNING)                                               \
+    X(SPLIT_LAYOUT, SPLIT_LAYOUT, BROKEN)                                                          \
     X(SPLIT_LAYOUT_UNLIKELY, SPLIT_LAYOUT, WARNING)                                                \
-    X(OTHER_NAME, OTHER_NAME, PROVIDED_FAILURE)                                                    \
+    X(OTHER_NAME, OTHER_NAME, BROKEN)                                                              \
     X(OTHER_NAME_OF_DRIVER, OTHER_NAME, WARNING)                                                   \
     X(OTHER_NAME_ON_HOST, OTHER_NAME, WARNING)                                                     \
     X(OTHER_NAME_IN_ENVIRONMENT, OTHER_NAME, WARNING)                                              \
-    X(ALIAS_LEADS_NOWHERE, STALE_ALIAS, PROVIDED_FAILURE)                                          \
-    X(ALIAS_LACKS_VERSION, STALE_ALIAS, PROVIDED_FAILURE)                                          \
+    X(ALIAS_LEADS_NOWHERE, STALE_ALIAS, BROKEN)                                                    \
+    X(ALIAS_LACKS_VERSION, STALE_ALIAS, BROKEN)                                                    \
     X(ALIAS_LACKS_VERSIONS, STALE_ALIAS, WARNING)                                                  \
-    X(ONLY_OTHER_MAJOR, WRONG_MAJOR, FAILURE)                                                      \
+    X(ONLY_OTHER_MAJOR, WRONG_MAJOR, ABSENT)                                                       \
     X(LOADS_OTHER_MAJOR, WRONG_MAJOR, WARNING)                                                     \
-    X(FRAMEWORK_OF_OTHER_MAJOR, WRONG_MAJOR, FAILURE)                                              \
-    X(NOT_INSTALLED, NOT_INSTALLED, FAILURE)                                                       \
-    X(GONE_FROM_RECORD, DELETED_FILE, FAILURE)                                                     \
-    X(GONE_BUNDLED, DELETED_FILE, FAILURE)                                                         \
-    X(SHADOWED_VERSION, SHADOWED, PROVIDED_FAILURE)                                                \
-    X(SHADOWED_SYMBOL, SHADOWED, PROVIDED_FAILURE)                                                 \
-    X(OLD_C_LIBRARY, SYSTEM_TOO_OLD, FAILURE)                                                      \
-    X(OLD_COMPILER_RUNTIME, SYSTEM_TOO_OLD, FAILURE)                                               \
-    X(OLD_LIBRARY, MISSING_VERSION, FAILURE)                                                       \
-    X(NO_VERSION_TABLE, MISSING_VERSION, REFUSAL)                                                  \
-    X(SYMBOL_NOWHERE, UNDEFINED_SYMBOL, REFUSAL)                                                   \
-    X(SYMBOL_OF_OTHER_RELEASE, UNDEFINED_SYMBOL, REFUSAL)                                          \
-    X(SYMBOL_OF_SOME_RELEASE, UNDEFINED_SYMBOL, REFUSAL)                                           \
-    X(SYMBOL_OF_UNMET_RELEASE, UNDEFINED_SYMBOL, REFUSAL)                                          \
-    X(SYMBOL_OF_OLD_ABI, UNDEFINED_SYMBOL, REFUSAL)                                                \
-    X(SYMBOL_OF_NEW_ABI, UNDEFINED_SYMBOL, REFUSAL)                                                \
-    X(SYMBOL_OF_OTHER_PYTHON, UNDEFINED_SYMBOL, REFUSAL)                                           \
-    X(SYMBOL_NOT_LINKED, UNDEFINED_SYMBOL, REFUSAL)                                                \
-    X(STATIC_TLS, STATIC_TLS, REFUSAL)                                                             \
-    X(STATIC_TLS_ON_MUSL, STATIC_TLS, REFUSAL)                                                     \
-    X(REFUSED_HEADER, UNLOADABLE_FILE, REFUSAL)                                                    \
-    X(REFUSED_SYSTEM, UNLOADABLE_FILE, FAILURE)                                                    \
-    X(REFUSED_NO_OPEN, UNLOADABLE_FILE, REFUSAL)                                                   \
-    X(REFUSED_RELR, UNLOADABLE_FILE, REFUSAL)                                                      \
-    X(REFUSED_PROCESSOR, WRONG_ARCHITECTURE, FAILURE)                                              \
-    X(MODULE_FOR_OTHER_PYTHON, WRONG_BUILD, UNUSABLE_MODULE)                                       \
-    X(MODULE_FOR_OTHER_BUILD, WRONG_BUILD, UNUSABLE_MODULE)                                        \
-    X(MODULE_FOR_OTHER_SYSTEM, WRONG_BUILD, UNUSABLE_MODULE)                                       \
-    X(MODULE_FOR_MUSL, WRONG_BUILD, UNUSABLE_MODULE)                                               \
-    X(MODULE_FOR_GLIBC, WRONG_BUILD, UNUSABLE_MODULE)                                              \
-    X(MODULE_FOR_OLD_INTERFACE, WRONG_BUILD, ERROR)                                                \
+    X(FRAMEWORK_OF_OTHER_MAJOR, WRONG_MAJOR, ABSENT)                                               \
+    X(NOT_INSTALLED, NOT_INSTALLED, ABSENT)                                                        \
+    X(GONE_FROM_RECORD, DELETED_FILE, ERROR)                                                       \
+    X(GONE_BUNDLED, DELETED_FILE, ABSENT)                                                          \
+    X(SHADOWED_VERSION, SHADOWED, BROKEN)                                                          \
+    X(SHADOWED_SYMBOL, SHADOWED, BROKEN)                                                           \
+    X(OLD_C_LIBRARY, SYSTEM_TOO_OLD, ABSENT)                                                       \
+    X(OLD_COMPILER_RUNTIME, SYSTEM_TOO_OLD, ABSENT)                                                \
+    X(OLD_LIBRARY, MISSING_VERSION, ABSENT)                                                        \
+    X(NO_VERSION_TABLE, MISSING_VERSION, BROKEN)                                                   \
+    X(SYMBOL_NOWHERE, UNDEFINED_SYMBOL, BROKEN)                                                    \
+    X(SYMBOL_OF_OTHER_RELEASE, UNDEFINED_SYMBOL, BROKEN)                                           \
+    X(SYMBOL_OF_SOME_RELEASE, UNDEFINED_SYMBOL, BROKEN)                                            \
+    X(SYMBOL_OF_UNMET_RELEASE, UNDEFINED_SYMBOL, BROKEN)                                           \
+    X(SYMBOL_OF_OLD_ABI, UNDEFINED_SYMBOL, BROKEN)                                                 \
+    X(SYMBOL_OF_NEW_ABI, UNDEFINED_SYMBOL, BROKEN)                                                 \
+    X(SYMBOL_OF_OTHER_PYTHON, UNDEFINED_SYMBOL, BROKEN)                                            \
+    X(SYMBOL_NOT_LINKED, UNDEFINED_SYMBOL, BROKEN)                                                 \
+    X(STATIC_TLS, STATIC_TLS, BROKEN)                                                              \
+    X(STATIC_TLS_ALIGNMENT, STATIC_TLS, BROKEN)                                                    \
+    X(STATIC_TLS_ON_MUSL, STATIC_TLS, BROKEN)                                                      \
+    X(REFUSED_HEADER, UNLOADABLE_FILE, BROKEN)                                                     \
+    X(REFUSED_SYSTEM, UNLOADABLE_FILE, BROKEN)                                                     \
+    X(REFUSED_NO_OPEN, UNLOADABLE_FILE, BROKEN)                                                    \
+    X(REFUSED_RELR, UNLOADABLE_FILE, BROKEN)                                                       \
+    X(REFUSED_PROCESSOR, WRONG_ARCHITECTURE, ABSENT)                                               \
+    X(MODULE_FOR_OTHER_PYTHON, WRONG_BUILD, BROKEN)                                                \
+    X(MODULE_FOR_OTHER_BUILD, WRONG_BUILD, BROKEN)                                                 \
+    X(MODULE_FOR_OTHER_SYSTEM, WRONG_BUILD, BROKEN)                                                \
+    X(MODULE_FOR_MUSL, WRONG_BUILD, BROKEN)                                                        \
+    X(MODULE_FOR_GLIBC, WRONG_BUILD, BROKEN)                                                       \
+    X(MODULE_FOR_OLD_INTERFACE, WRONG_BUILD, BROKEN)                                               \
     X(LIBRARY_FOR_OLD_INTERFACE, WRONG_BUILD, WARNING)                                             \
-    X(MODULE_WITHOUT_HOOK, UNLOADABLE_FILE, UNUSABLE_MODULE)                                       \
-    X(ENTRY_POINT_GONE, DELETED_FILE, UNUSABLE_MODULE)                                             \
+    X(MODULE_WITHOUT_HOOK, UNLOADABLE_FILE, BROKEN)                                                \
+    X(ENTRY_POINT_GONE, DELETED_FILE, ERROR)                                                       \
     X(EDITABLE_NOT_BUILT, DELETED_FILE, WARNING)                                                   \
-    X(UNUSED_FILE_GONE, DELETED_FILE, WARNING)                                                     \
-    X(LIBRARY_REPLACED, UNLOADABLE_FILE, ERROR)                                                    \
-    X(ENTRY_POINT_DAMAGED, UNLOADABLE_FILE, UNUSABLE_MODULE)                                       \
+    X(GONE_FROM_CONDA, DELETED_FILE, ERROR)                                                        \
+    X(CUT_SHORT, UNLOADABLE_FILE, ERROR)                                                           \
+    X(LIBRARY_REPLACED, UNLOADABLE_FILE, BROKEN)                                                   \
+    X(ENTRY_POINT_DAMAGED, UNLOADABLE_FILE, BROKEN)                                                \
     X(IMPORT_ORDER, IMPORT_ORDER, WARNING)                                                         \
+    X(DISPLACES_QT, IMPORT_ORDER, WARNING)                                                         \
     X(TRACED_FAILURE, TRACED_FAILURE, ERROR)                                                       \
     X(TRACED_OUT_OF_REACH, TRACED_FAILURE, ERROR)                                                  \
     X(TRACED_SYMBOL, TRACED_FAILURE, ERROR)                                                        \
@@ -123,27 +128,30 @@
     X(LOST_EDITABLE, UNREADABLE_FILE, WARNING)                                                     \
     X(UNKNOWN_INTERPRETER, UNCHECKED_SYMBOLS, NOTE)                                                \
     X(UNCHECKED_SYMBOLS, UNCHECKED_SYMBOLS, NOTE)                                                  \
-    X(AMBIGUOUS_PROVIDER, AMBIGUOUS_PROVIDER, PROVIDED_FAILURE)                                    \
-    X(FOUND_NOT_ELF, UNLOADABLE_FILE, FAILURE)                                                     \
-    X(FOUND_DAMAGED, UNLOADABLE_FILE, FAILURE)                                                     \
-    X(FOUND_OTHER_SYSTEM, UNLOADABLE_FILE, FAILURE)                                                \
-    X(FOUND_NO_LIBRARY, UNLOADABLE_FILE, FAILURE)                                                  \
-    X(FOUND_OTHER_MACHINE, WRONG_ARCHITECTURE, FAILURE)                                            \
-    X(FOREIGN_FILE, WRONG_ARCHITECTURE, FOREIGN_FILE)                                              \
-    X(MISSING_ON_HOST, MISSING_LIBRARY, FAILURE)                                                   \
-    X(MISSING_FROM_WHEEL, MISSING_LIBRARY, FAILURE)                                                \
-    X(MISSING_BUT_UNRELATED, MISSING_LIBRARY, FAILURE)                                             \
-    X(FRAMEWORK_WITHOUT_STACK, MISSING_LIBRARY, FAILURE)                                           \
-    X(MISSING_FROM_RELEASE, MISSING_LIBRARY, FAILURE)                                              \
+    X(AMBIGUOUS_PROVIDER, AMBIGUOUS_PROVIDER, BROKEN)                                              \
+    X(FOUND_NOT_ELF, UNLOADABLE_FILE, ABSENT)                                                      \
+    X(FOUND_DAMAGED, UNLOADABLE_FILE, ABSENT)                                                      \
+    X(FOUND_OTHER_SYSTEM, UNLOADABLE_FILE, ABSENT)                                                 \
+    X(FOUND_NO_LIBRARY, UNLOADABLE_FILE, ABSENT)                                                   \
+    X(FOUND_OTHER_MACHINE, WRONG_ARCHITECTURE, ABSENT)                                             \
+    X(FOREIGN_FILE, WRONG_ARCHITECTURE, BROKEN)                                                    \
+    X(MISSING_ON_HOST, MISSING_LIBRARY, ABSENT)                                                    \
+    X(MISSING_FOR_PYTHON, MISSING_LIBRARY, ABSENT)                                                 \
+    X(MISSING_FROM_CONDA_RELEASE, MISSING_LIBRARY, ABSENT)                                         \
+    X(MISSING_FROM_WHEEL, MISSING_LIBRARY, ABSENT)                                                 \
+    X(MISSING_BUT_UNRELATED, MISSING_LIBRARY, ABSENT)                                              \
+    X(FRAMEWORK_WITHOUT_STACK, MISSING_LIBRARY, ABSENT)                                            \
+    X(MISSING_FROM_RELEASE, MISSING_LIBRARY, ABSENT)                                               \
     X(HOST_COPY_WINS, HOST_COPY, WARNING)                                                          \
     X(ONLY_THROUGH_ENVIRONMENT, HOST_COPY, WARNING)                                                \
-    X(UNDECLARED_INSTALLED, UNDECLARED_REQUIREMENT, UNDECLARED)                                    \
-    X(UNDECLARED_IN_WHEEL, UNDECLARED_REQUIREMENT, UNDECLARED)                                     \
+    X(UNDECLARED_INSTALLED, UNDECLARED_REQUIREMENT, WARNING)                                       \
+    X(UNDECLARED_IN_WHEEL, UNDECLARED_REQUIREMENT, WARNING)                                        \
     X(FILE_CONFLICT, FILE_CONFLICT, WARNING)                                                       \
     X(DRIVER_STUB, DRIVER_STUB, WARNING)                                                           \
     X(DRIVER_COPIES, DRIVER_COPIES, WARNING)                                                       \
     X(CRASHES_WITHOUT_DRIVER, CRASHES_WITHOUT_DRIVER, WARNING)                                     \
-    X(EXECUTABLE_STACK, EXECUTABLE_STACK, EXECUTABLE_STACK)                                        \
+    X(EXECUTABLE_STACK, EXECUTABLE_STACK, WARNING)                                                 \
+    X(REFUSED_STACK, EXECUTABLE_STACK, BROKEN)                                                     \
     X(PURELIB_BINARIES, PURELIB_BINARIES, WARNING)                                                 \
     X(PURELIB_TAGGED_ANY, PURELIB_BINARIES, WARNING)                                               \
     X(PURELIB_DIVIDED, PURELIB_BINARIES, WARNING)                                                  \
@@ -162,7 +170,7 @@
     X(EMBEDS_PYTHON, MISSING_LIBRARY, WARNING)                                                     \
     X(REQUIREMENT_LACKING, UNDECLARED_REQUIREMENT, ERROR)                                          \
     X(REQUIREMENT_MISFITS, UNDECLARED_REQUIREMENT, ERROR)                                          \
-    X(DECLARATION_MISFITS, UNDECLARED_REQUIREMENT, UNDECLARED)                                     \
+    X(DECLARATION_MISFITS, UNDECLARED_REQUIREMENT, WARNING)                                        \
     X(BUNDLED_DRIVER, BUNDLED_DRIVER, ERROR)                                                       \
     X(BUNDLED_FROM_PACKAGE, BUNDLED_PACKAGE, WARNING)                                              \
     X(BUNDLED_FROM_CATALOG, NEEDLESS_COPY, NOTE)                                                   \
@@ -177,6 +185,8 @@
     X(DAMAGED_FILE, DAMAGED_FILE, WARNING)                                                         \
     X(UNREADABLE_FILE, UNREADABLE_FILE, WARNING)                                                   \
     X(UNREADABLE_RECORD, UNREADABLE_FILE, WARNING)                                                 \
+    X(EMPTY_RECORD, UNREADABLE_FILE, NOTE)                                                         \
+    X(UNREADABLE_SOURCE, UNREADABLE_FILE, NOTE)                                                    \
     X(UNREADABLE_REQUIREMENT, UNREADABLE_FILE, NOTE)                                               \
     X(STALE_RECORD, STALE_RECORD, WARNING)                                                         \
     X(SIGNATURE_DROPPED, SIGNATURE_DROPPED, WARNING)                                               \
@@ -192,11 +202,12 @@
     X(ALIAS_NAME_IS_TAKEN, UNUSED_OPTION, WARNING)                                                 \
     X(OPTION_MATCHES_NO_ENTRY, UNUSED_OPTION, NOTE)                                                \
     X(OPTION_MATCHES_NO_NAME, UNUSED_OPTION, NOTE)                                                 \
+    X(OPTION_MATCHES_NO_FINDING, UNUSED_OPTION, NOTE)                                              \
     X(OPTION_MATCHES_NO_STACK, UNUSED_OPTION, NOTE)                                                \
     X(NOT_STRIPPED, UNUSED_OPTION, NOTE)                                                           \
     X(CHANGED_SINCE_REPAIR, CHANGED_SINCE_REPAIR, WARNING)                                         \
     X(DRIVER_OF_HOST, NO_DRIVER, NOTE)                                                             \
-    X(NO_DRIVER, NO_DRIVER, NOTE)                                                                  \
+    X(NO_DRIVER, NO_DRIVER, ABSENT)                                                                \
     X(LOADED_FIRST, LOADED_FIRST, NOTE)                                                            \
     X(OPTIONAL_LIBRARY, OPTIONAL_LIBRARY, NOTE)                                                    \
     X(SEVERAL_PYTHONS, SEVERAL_PYTHONS, NOTE)

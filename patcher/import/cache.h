@@ -2,10 +2,14 @@
 #ifndef WHEELFIX_IMPORT_CACHE_H
 #define WHEELFIX_IMPORT_CACHE_H
 
+#include "patcher/catalog/loading_calls.h"
 #include "patcher/resolve/model.h"
 
 struct import_cache {
-    struct map scripts, import_sequences;                    /* graph.c */
+    struct map scripts;                                      /* scripts.c */
+    struct strings unread_scripts;                           /* scripts.c */
+    struct loading_calls loading_calls;                      /* scripts.c */
+    struct map walks;                                        /* graph.c */
     struct id_map import_roots, whole_imports, module_users; /* graph.c */
     struct map package_samples;                              /* literals.c */
     struct id_map named_libraries;                           /* literals.c */

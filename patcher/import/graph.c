@@ -5,21 +5,15 @@
 #include "patcher/import/cache.h"
 #include "patcher/import/literals.h"
 #include "patcher/import/modules.h"
-#include "patcher/python/source.h"
+#include "patcher/import/scripts.h"
+#include "patcher/python/tokens.h"
 
 /* Python itself stops at a depth of about 140 imports. */
-enum { DEEPEST_IMPORT = 200, SOURCE_SIZE_LIMIT = 16 << 20, MOST_USERS_TRIED = 8, MOST_RETRIES = 3 };
-
-/* A Python file, read once for the model. */
-struct script {
-    bool exists;
-    struct python_source source;
-    struct map loading_functions; /* they are taken to be called, imports and all */
-};
+enum { DEEPEST_IMPORT = 200, MOST_NAME_PARTS = 32, MOST_USERS_TRIED = 8, MOST_RETRIES = 3 };
 
 /* The latest import of an extension module. */
 struct imported {
-    struct import_step *opening;
+    struct import_step *step;
     size_t position; /* the length of the sequence just after it */
     unsigned retries;
 };
@@ -28,74 +22,66 @@ struct walk {
     struct model *model;
     struct import_sequence *sequence;
 
-    struct strings roots; /* sys.path */
-    struct map entered;   /* from a script's path to its necessity */
-    struct map imported;  /* by the module's name */
+    const struct walk *base; /* that made the base of the sequence, or NULL */
+    const char *import;      /* what the user imports */
+    struct strings roots;    /* sys.path */
+    struct map entered;      /* from a script's path to its likelihood */
+    struct map imported;     /* by the module's name */
     struct literals literals;
     bool runs_deferred; /* in the first script, which was chosen because it names some module */
     unsigned depth;
+    bool is_on_every_branch;  /* the import that is being run */
+    struct import_step flags; /* of the import that is being run */
 };
 
 /* The script that is being run. */
 struct frame {
     const char *root, *path, *folder;
-    enum necessity necessity;
+    enum likelihood likelihood;
 };
 
-static const struct script *script_at(struct model *model, const char *path)
+/* Returns whether the likelihood is higher than it was. */
+static bool raise_likelihood(struct map *map, const char *key, enum likelihood likelihood,
+                             struct arena *arena)
 {
-    struct script *script = map_get(&import_cache(model)->scripts, path);
-    if (script)
-        return script;
-    script = map_ensure(model->arena, &import_cache(model)->scripts,
-                        arena_string(model->arena, path), sizeof *script);
-    struct buffer text = {0};
-    script->exists =
-        model->world->operations->read_text(model->world, path, SOURCE_SIZE_LIMIT, &text);
-    if (script->exists)
-        python_source_read(&script->source, buffer_slice(&text), model->arena);
-    buffer_release(&text);
-    LIST_EACH (step, &script->source)
-        if (step->kind == STEP_LOAD && step->deferred)
-            map_add(model->arena, &script->loading_functions, step->function);
-    return script;
-}
-
-bool imports_have_source(struct model *model, const char *path)
-{
-    return script_at(model, arena_printf(model->arena, "%s.py", path))->exists;
-}
-
-/* Returns whether the necessity is higher than it was. */
-static bool raise_necessity(struct map *map, const char *key, enum necessity necessity,
-                            struct arena *arena)
-{
-    enum necessity *known = map_ensure(arena, map, key, sizeof *known);
-    bool rises = necessity > *known;
-    *known = MAX_OF(*known, necessity);
+    enum likelihood *known = map_ensure(arena, map, key, sizeof *known);
+    bool rises = likelihood > *known;
+    *known = MAX_OF(*known, likelihood);
     return rises;
 }
 
-static void open_file(struct walk *walk, struct import_step opening)
+/* Returns whether the script or module is entered for the first time at this likelihood. */
+static bool enter(struct walk *walk, const char *key, enum likelihood likelihood)
+{
+    const enum likelihood *before = walk->base ? map_get(&walk->base->entered, key) : NULL;
+    return !(before && *before >= likelihood)
+        && raise_likelihood(&walk->entered, key, likelihood, walk->model->arena);
+}
+
+static void open_file(struct walk *walk, struct import_step step)
 {
     struct arena *arena = walk->model->arena;
     struct import_step *known =
-        id_map_ensure(arena, &walk->sequence->by_file, ID(opening.file), sizeof *known);
+        id_map_ensure(arena, &walk->sequence->by_file, ID(step.file), sizeof *known);
+    step.import = walk->import;
     if (!known->file) {
-        *known = opening;
+        *known = step;
         LIST_PUSH(arena, walk->sequence, known);
     }
-    if (opening.necessity == NECESSITY_CERTAIN)
-        id_map_add(arena, &walk->sequence->has_certain_opening, ID(opening.file->owner));
-    known->is_global |= opening.is_global;
-    known->necessity = MAX_OF(known->necessity, opening.necessity);
+    known->is_global |= step.is_global;
+    known->is_lazy |= step.is_lazy;
+    known->is_guess &= step.is_guess;
+    known->import = step.likelihood > known->likelihood ? step.import : known->import;
+    known->likelihood = MAX_OF(known->likelihood, step.likelihood);
 }
 
-static void open_by_path(struct walk *walk, const struct files *files, bool is_global,
-                         enum necessity necessity)
+static void open_by_path(struct walk *walk, const struct files *files, struct import_step step)
 {
-    LIST_EACH (file, files)
-        open_file(walk, (struct import_step){*file, !(*file)->is_module, is_global, necessity});
+    LIST_EACH (file, files) {
+        step.file = *file;
+        step.by_path = !(*file)->is_module;
+        open_file(walk, step);
+    }
 }
 
 /* A package may name a library in one file and load it in another. */
@@ -104,62 +90,96 @@ static void open_named_libraries(struct walk *walk, const struct frame *frame)
     struct named_libraries named = literals_take(&walk->literals, frame->root, frame->path);
     LIST_EACH (literal, &named.literals)
         map_add(walk->model->arena, &walk->sequence->literals, *literal);
-    open_by_path(walk, &named.global, true, NECESSITY_OPTIONAL);
-    open_by_path(walk, &named.local, false, NECESSITY_OPTIONAL);
+    struct import_step guess = {
+        .likelihood = LIKELIHOOD_MAYBE, .is_guess = true, .is_global = true};
+    open_by_path(walk, &named.global, guess);
+    guess.is_global = false;
+    open_by_path(walk, &named.local, guess);
+}
+
+static void lose_sight(struct walk *walk)
+{
+    if (!walk->sequence->blind_before)
+        walk->sequence->blind_before = walk->sequence->count + 1;
+}
+
+static void note_bare_call(struct walk *walk, const struct source_step *step,
+                           enum likelihood likelihood)
+{
+    struct bare_call *call =
+        id_map_ensure(walk->model->arena, &walk->sequence->bare_calls, ID(step), sizeof *call);
+    if (likelihood > call->likelihood)
+        *call = (struct bare_call){
+            likelihood, call->likelihood ? call->position : walk->sequence->count, walk->import};
 }
 
 static void run_load(struct walk *walk, const struct frame *frame, const struct source_step *step,
-                     enum necessity necessity)
+                     enum likelihood likelihood)
 {
     struct arena *arena = walk->model->arena;
+    if (step->is_bare)
+        note_bare_call(walk, step, likelihood);
+    if (step->kind == STEP_FIND)
+        return;
     struct files files = literals_load(&walk->literals, frame->root, frame->path, step);
     /* Of several names, any one may be the one that is loaded. */
-    open_by_path(walk, &files, step->is_global, files.count == 1 ? necessity : NECESSITY_OPTIONAL);
+    open_by_path(
+        walk, &files,
+        (struct import_step){.likelihood = files.count == 1 ? likelihood : LIKELIHOOD_MAYBE,
+                             .is_global = step->is_global,
+                             .is_lazy = step->is_lazy,
+                             .is_guess = files.count > 1});
     LIST_EACH (name, &step->names)
-        raise_necessity(&walk->sequence->wanted, *name, necessity, arena);
+        raise_likelihood(&walk->sequence->wanted, *name, likelihood, arena);
     const struct distribution *owner = literals_owner(&walk->literals, frame->root, frame->path);
-    if (owner)
+    if (owner && !step->is_bare)
         id_map_add(arena, &walk->sequence->has_loading_call, ID(owner));
-    if (step->is_global && files.count == 0 && owner)
+    if (owner && step->is_global && files.count == 0)
         id_map_add(arena, &walk->sequence->untraceable, ID(owner));
+    if (owner && step->lists_folder && files.count == 0)
+        lose_sight(walk);
     open_named_libraries(walk, frame);
 }
 
 static void run_import(struct walk *walk, const struct frame *frame, const struct source_step *step,
-                       enum necessity necessity);
+                       enum likelihood likelihood);
 
-static enum necessity necessity_of(const struct frame *frame, const struct source_step *step)
+static enum likelihood likelihood_of(const struct frame *frame, const struct source_step *step)
 {
     if (step->deferred || step->is_prefix || (step->guarded && !step->only_if_absent))
-        return NECESSITY_OPTIONAL;
-    return MIN_OF(frame->necessity, step->conditional ? NECESSITY_LIKELY : NECESSITY_CERTAIN);
+        return LIKELIHOOD_MAYBE;
+    return MIN_OF(frame->likelihood,
+                  step->conditional ? LIKELIHOOD_CONDITIONAL : LIKELIHOOD_CERTAIN);
 }
 
-/* A script is run again only to pass on a higher necessity.
+/* A script is run again only to pass on a higher likelihood.
  * NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_IMPORT */
 static bool run_script(struct walk *walk, const char *root, const char *path,
-                       enum necessity necessity)
+                       enum likelihood likelihood)
 {
     struct arena *arena = walk->model->arena;
     const struct script *script = script_at(walk->model, path);
-    bool is_first_time = !map_get(&walk->entered, path);
+    bool is_first_time =
+        !map_get(&walk->entered, path) && !(walk->base && map_get(&walk->base->entered, path));
     if (!script->exists || walk->depth == DEEPEST_IMPORT
-        || !raise_necessity(&walk->entered, path, necessity, arena))
+        || !(enter(walk, path, likelihood) || walk->runs_deferred))
         return script->exists;
 
-    struct frame frame = {root, path, path_folder(arena, path), necessity};
+    struct frame frame = {root, path, path_folder(arena, path), likelihood};
     bool runs_deferred = walk->runs_deferred;
     walk->runs_deferred = false;
+    if (script->is_unread)
+        lose_sight(walk);
     if (is_first_time)
         literals_add(&walk->literals, root, path, &script->source);
     walk->depth++;
     LIST_EACH (step, &script->source) {
-        if (step->kind == STEP_LOAD) {
-            run_load(walk, &frame, step, necessity_of(&frame, step));
+        if (step->kind != STEP_IMPORT) {
+            run_load(walk, &frame, step, likelihood_of(&frame, step));
         } else if (!step->deferred || runs_deferred
                    || map_get(&script->loading_functions, step->function)) {
             open_named_libraries(walk, &frame);
-            run_import(walk, &frame, step, necessity_of(&frame, step));
+            run_import(walk, &frame, step, likelihood_of(&frame, step));
         }
     }
     open_named_libraries(walk, &frame);
@@ -167,16 +187,17 @@ static bool run_script(struct walk *walk, const char *root, const char *path,
     return true;
 }
 
-static bool open_module(struct walk *walk, const char *name, const char *path, bool is_global,
-                        enum necessity necessity)
+static bool open_module(struct walk *walk, const char *name, const char *path,
+                        struct import_step manner)
 {
     const struct file *module = module_picked_at(walk->model, path);
     if (!module)
         return false;
-    open_file(walk, (struct import_step){module, false, is_global, necessity});
+    manner.file = module;
+    open_file(walk, manner);
     struct imported *imported =
         map_ensure(walk->model->arena, &walk->imported, name, sizeof *imported);
-    if (!imported->opening)
+    if (!imported->step)
         *imported = (struct imported){id_map_get(&walk->sequence->by_file, ID(module)),
                                       walk->sequence->count, 0};
     return true;
@@ -184,14 +205,14 @@ static bool open_module(struct walk *walk, const char *name, const char *path, b
 
 /* A module gets another turn if more has been loaded meanwhile, and its failure was caught or both
  * imports are under conditions, as in the two branches of an `if`. */
-static void retry_module(struct walk *walk, const char *name, enum necessity necessity)
+static void retry_module(struct walk *walk, const char *name, bool is_other_branch)
 {
     struct imported *earlier = map_get(&walk->imported, name);
     if (!earlier || earlier->position == walk->sequence->count || earlier->retries == MOST_RETRIES)
         return;
-    enum necessity before = earlier->opening->necessity;
-    if (before == NECESSITY_OPTIONAL || (before == NECESSITY_LIKELY && necessity == before)) {
-        LIST_PUSH(walk->model->arena, walk->sequence, earlier->opening);
+    enum likelihood before = earlier->step->likelihood;
+    if (before == LIKELIHOOD_MAYBE || (before == LIKELIHOOD_CONDITIONAL && is_other_branch)) {
+        LIST_PUSH(walk->model->arena, walk->sequence, earlier->step);
         earlier->position = walk->sequence->count;
         earlier->retries++;
     }
@@ -199,35 +220,52 @@ static void retry_module(struct walk *walk, const char *name, enum necessity nec
 
 /* `name` is relative to each root, with slashes. What is nowhere may be a namespace package.
  * NOLINTNEXTLINE(misc-no-recursion) */
-static void import_one(struct walk *walk, const char *name, bool is_global,
-                       enum necessity necessity)
+static void import_one(struct walk *walk, const char *name, struct import_step manner)
 {
+    enum likelihood likelihood = manner.likelihood;
     struct arena *arena = walk->model->arena;
-    retry_module(walk, name, necessity);
-    if (!raise_necessity(&walk->entered, name, necessity, arena))
+    retry_module(walk, name, likelihood == LIKELIHOOD_CONDITIONAL || walk->is_on_every_branch);
+    if (!enter(walk, name, likelihood))
         return;
     LIST_EACH (root, &walk->roots) {
         const char *path = path_join(arena, *root, name);
         const char *init = path_join(arena, path, "__init__");
-        raise_necessity(&walk->sequence->wanted, path, necessity, arena);
-        raise_necessity(&walk->sequence->wanted, init, necessity, arena);
-        if (open_module(walk, name, init, is_global, necessity)
-            || run_script(walk, *root, arena_printf(arena, "%s.py", init), necessity)
-            || open_module(walk, name, path, is_global, necessity)
-            || run_script(walk, *root, arena_printf(arena, "%s.py", path), necessity))
+        raise_likelihood(&walk->sequence->wanted, path, likelihood, arena);
+        raise_likelihood(&walk->sequence->wanted, init, likelihood, arena);
+        if (open_module(walk, name, init, manner)
+            || run_script(walk, *root, arena_printf(arena, "%s.py", init), likelihood)
+            || open_module(walk, name, path, manner)
+            || run_script(walk, *root, arena_printf(arena, "%s.py", path), likelihood))
             return;
     }
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static void import_with_parents(struct walk *walk, const char *name, bool is_global,
-                                enum necessity necessity)
+static void import_with_parents(struct walk *walk, const char *name, struct import_step manner)
 {
-    for (const char *slash = name; (slash = strchr(slash, '/')); slash++)
-        import_one(walk, arena_substring(walk->model->arena, name, (size_t)(slash - name)), false,
-                   necessity);
+    unsigned parts = 0;
+    for (const char *slash = name; (slash = strchr(slash, '/')) && ++parts < MOST_NAME_PARTS;
+         slash++)
+        import_one(walk, arena_substring(walk->model->arena, name, (size_t)(slash - name)), manner);
     if (*name)
-        import_one(walk, name, is_global, necessity);
+        import_one(walk, name, manner);
+}
+
+static void forget_flags_of(struct walk *walk, const char *name)
+{
+    const struct imported *earlier = map_get(&walk->imported, name);
+    if (earlier) {
+        earlier->step->is_global &= walk->flags.is_global;
+        earlier->step->is_lazy &= walk->flags.is_lazy;
+    }
+}
+
+/* An earlier branch has imported the same, under flags that this one does not set. */
+static void forget_flags(struct walk *walk, const char *name, const struct source_step *step)
+{
+    forget_flags_of(walk, name);
+    LIST_EACH (member, &step->names)
+        forget_flags_of(walk, path_join(walk->model->arena, name, *member));
 }
 
 static void open_modules_starting(struct walk *walk, const char *name)
@@ -240,13 +278,14 @@ static void open_modules_starting(struct walk *walk, const char *name)
              file_cursor_next(&it);)
             if (it.file->is_module && *path_name(path)
                 && text_starts(it.file->name, path_name(path)) && module_is_picked(model, it.file))
-                open_file(walk, (struct import_step){it.file, false, false, NECESSITY_OPTIONAL});
+                open_file(walk,
+                          (struct import_step){.file = it.file, .likelihood = LIKELIHOOD_MAYBE});
     }
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
 static void run_import(struct walk *walk, const struct frame *frame, const struct source_step *step,
-                       enum necessity necessity)
+                       enum likelihood likelihood)
 {
     struct arena *arena = walk->model->arena;
     char *name = arena_string(arena, step->module);
@@ -266,13 +305,21 @@ static void run_import(struct walk *walk, const struct frame *frame, const struc
         return;
     }
 
-    /* Code that chooses between a global and a local import takes the local one by default. */
-    bool is_global = step->is_global && !step->conditional;
-    import_with_parents(walk, whole, is_global, necessity);
+    /* The flags hold for the whole import, so a module that it gets to later may have them too. */
+    struct import_step outer = walk->flags;
+    struct import_step manner = {.likelihood = likelihood,
+                                 .is_global = step->is_global || outer.is_global,
+                                 .is_lazy = step->is_lazy || outer.is_lazy};
+    walk->flags = manner;
+    walk->is_on_every_branch = step->on_every_branch;
+    if (step->on_every_branch)
+        forget_flags(walk, whole, step);
+    import_with_parents(walk, whole, manner);
     LIST_EACH (member, &step->names)
         if (*whole && !text_equal(*member, "*")
             && !imports_have_source(walk->model, path_join(arena, frame->root, whole)))
-            import_one(walk, path_join(arena, whole, *member), is_global, necessity);
+            import_one(walk, path_join(arena, whole, *member), manner);
+    walk->flags = outer;
 }
 
 static const struct strings *roots_of(struct model *model, const struct target *target)
@@ -282,15 +329,6 @@ static const struct strings *roots_of(struct model *model, const struct target *
     if (roots->count == 0)
         *roots = model->world->operations->import_roots(model->world, target);
     return roots;
-}
-
-static struct walk start_walk(struct model *model, const struct target *target)
-{
-    struct walk walk = {.model = model,
-                        .sequence = ARENA_NEW(model->arena, struct import_sequence),
-                        .literals = {.model = model, .target = target}};
-    walk.roots = *roots_of(model, target);
-    return walk;
 }
 
 /* The innermost root that holds the path. */
@@ -304,21 +342,72 @@ static const char *root_of(struct model *model, const struct target *target, con
     return best;
 }
 
-static const struct import_sequence *sequence_of_package(struct model *model,
-                                                         const struct target *target,
-                                                         const char *root, const char *package)
+/* With dots for slashes. NULL unless each part is an identifier. */
+static const char *dotted(const char *name, struct arena *arena)
 {
-
-    const char *key = path_join(model->arena, root, package);
-    if (!map_get(&import_cache(model)->import_sequences, key)) {
-        struct walk walk = start_walk(model, target);
-        import_with_parents(&walk, package, false, NECESSITY_CERTAIN);
-        map_put(model->arena, &import_cache(model)->import_sequences, key, walk.sequence);
+    char *copy = arena_string(arena, name);
+    for (char *at = copy; *at; at++) {
+        if (*at == '/')
+            *at = '.';
+        else if (!python_is_name_character(*at)
+                 || (text_is_digit(*at) && (at == copy || at[-1] == '.')))
+            return NULL;
     }
-    return map_get(&import_cache(model)->import_sequences, key);
+    return *copy ? copy : NULL;
 }
 
-/* The outermost or innermost folder around the path whose `__init__` does anything; or NULL. */
+const char *imports_name_of(struct model *model, const struct target *target, const char *path)
+{
+    const char *root = root_of(model, target, path);
+    const char *name = root ? path_inside(root, path) : "";
+    const char *last = path_name(name);
+    size_t length = (size_t)(last - name) + strcspn(last, ".");
+    if (text_starts(last, "__init__.") && last > name)
+        length = (size_t)(last - name) - 1;
+    return dotted(arena_substring(model->arena, name, length), model->arena);
+}
+
+/* An import that follows `base` goes on from where that one ended, so that a thousand subpackages
+ * do not each go through their package again. */
+static struct walk *start_walk(struct model *model, const struct target *target,
+                               const struct walk *base)
+{
+    struct walk *walk = ARENA_NEW(model->arena, struct walk);
+    *walk = (struct walk){
+        .model = model,
+        .base = base,
+        .sequence = ARENA_NEW(model->arena, struct import_sequence),
+        .roots = *roots_of(model, target),
+        .literals = {.model = model, .target = target, .base = base ? &base->literals : NULL}};
+    walk->sequence->base = base ? base->sequence : NULL;
+    return walk;
+}
+
+static void import_as_user(struct walk *walk, const char *name)
+{
+    walk->import = dotted(name, walk->model->arena);
+    if (!walk->sequence->import || *walk->sequence->import == '_')
+        walk->sequence->import = walk->import;
+    import_with_parents(walk, name, (struct import_step){.likelihood = LIKELIHOOD_CERTAIN});
+}
+
+static const struct walk *walk_package(struct model *model, const struct target *target,
+                                       const char *root, const char *package,
+                                       const struct walk *base)
+{
+    struct map *walks = &import_cache(model)->walks;
+    const char *key = path_join(model->arena, root, package);
+    struct walk *walk = map_get(walks, key);
+    if (!walk) {
+        walk = start_walk(model, target, base);
+        import_as_user(walk, package);
+        map_put(model->arena, walks, key, walk);
+    }
+    return walk;
+}
+
+/* The outermost package around the path, or the innermost whose `__init__` does anything; or NULL.
+ */
 static const char *package_around(struct model *model, const char *root, const char *path,
                                   bool innermost)
 {
@@ -327,57 +416,46 @@ static const char *package_around(struct model *model, const char *root, const c
     for (const char *slash = name; (innermost || !found) && (slash = strchr(slash, '/')); slash++) {
         const char *package = arena_substring(model->arena, name, (size_t)(slash - name));
         const char *init = arena_printf(model->arena, "%s/%s/__init__", root, package);
+        const struct script *script = script_at(model, arena_printf(model->arena, "%s.py", init));
+        if (!dotted(package, model->arena))
+            break;
         if (module_picked_at(model, init)
-            || script_at(model, arena_printf(model->arena, "%s.py", init))->source.count)
+            || (innermost ? script->source.count > 0 : script->exists))
             found = package;
     }
     return found;
 }
 
-static const struct import_sequence *
-sequence_of_tops(struct model *model, const struct target *target, const struct distribution *owner)
+static const struct walk *walk_top(struct model *model, const struct target *target,
+                                   const struct distribution *owner, const char *path)
 {
-    const struct import_sequence *known =
-        id_map_get(&import_cache(model)->whole_imports, ID(owner));
-    if (known)
-        return known;
-    struct walk walk = start_walk(model, target);
-    LIST_EACH (top, &owner->tops)
-        import_one(&walk, *top, false, NECESSITY_CERTAIN);
-    id_map_put(model->arena, &import_cache(model)->whole_imports, ID(owner), walk.sequence);
-    return walk.sequence;
+    const char *root = root_of(model, target, path);
+    const char *package = package_around(model, root, path, false);
+    if (package)
+        return walk_package(model, target, root, package, NULL);
+    struct walk *walk = id_map_get(&import_cache(model)->whole_imports, ID(owner));
+    if (!walk) {
+        walk = start_walk(model, target, NULL);
+        LIST_EACH (top, &owner->tops)
+            import_as_user(walk, *top);
+        id_map_put(model->arena, &import_cache(model)->whole_imports, ID(owner), walk);
+    }
+    return walk;
 }
 
 const struct import_sequence *imports_of_top(struct model *model, const struct target *target,
                                              const struct distribution *owner, const char *path)
 {
-    const char *root = root_of(model, target, path);
-    const char *package = package_around(model, root, path, false);
-    return package ? sequence_of_package(model, target, root, package)
-                   : sequence_of_tops(model, target, owner);
-}
-
-enum necessity imports_necessity(struct model *model, const struct file *file)
-{
-    const struct import_sequence *sequence =
-        imports_of_top(model, file->target, file->owner, file->path);
-    const struct import_step *opening = imports_find(sequence, file);
-    if (!opening)
-        return NECESSITY_UNKNOWN;
-    return opening->necessity == NECESSITY_LIKELY
-                && !id_map_get(&sequence->has_certain_opening, ID(file->owner))
-             ? NECESSITY_CERTAIN
-             : opening->necessity;
+    return walk_top(model, target, owner, path)->sequence;
 }
 
 const struct import_sequence *imports_around(struct model *model, const struct file *file)
 {
-    const struct import_sequence *top =
-        imports_of_top(model, file->target, file->owner, file->path);
+    const struct walk *top = walk_top(model, file->target, file->owner, file->path);
     const char *root = root_of(model, file->target, file->path);
     const char *package =
-        imports_find(top, file) ? NULL : package_around(model, root, file->path, true);
-    return package ? sequence_of_package(model, file->target, root, package) : top;
+        imports_find(top->sequence, file) ? NULL : package_around(model, root, file->path, true);
+    return (package ? walk_package(model, file->target, root, package, top) : top)->sequence;
 }
 
 static void note_user(struct map *users, const char *word, const char *script, struct arena *arena)
@@ -415,35 +493,31 @@ static const struct map *users_in(struct model *model, const struct distribution
 const struct import_sequence *imports_of_some_user(struct model *model, const struct file *file)
 {
     struct arena *arena = model->arena;
+    struct map *walks = &import_cache(model)->walks;
     const struct strings *users = map_get(
         users_in(model, file->owner), arena_substring(arena, file->name, strcspn(file->name, ".")));
     for (size_t i = 0; users && i < users->count; i++) {
         const char *script = users->items[i];
         const char *root = root_of(model, file->target, script);
-        if (root && !map_get(&import_cache(model)->import_sequences, script)) {
-            struct walk walk = start_walk(model, file->target);
-            import_with_parents(&walk, path_inside(root, path_folder(arena, script)), false,
-                                NECESSITY_OPTIONAL);
-            walk.runs_deferred = true;
-            run_script(&walk, root, script, NECESSITY_LIKELY);
-            map_put(arena, &import_cache(model)->import_sequences, script, walk.sequence);
+        struct walk *walk = map_get(walks, script);
+        if (root && !walk) {
+            walk =
+                start_walk(model, file->target, walk_top(model, file->target, file->owner, script));
+            walk->import = imports_name_of(model, file->target, script);
+            import_with_parents(walk, path_inside(root, path_folder(arena, script)),
+                                (struct import_step){.likelihood = LIKELIHOOD_MAYBE});
+            walk->runs_deferred = true;
+            run_script(walk, root, script, LIKELIHOOD_CONDITIONAL);
+            map_put(arena, walks, script, walk);
         }
-        const struct import_sequence *sequence =
-            map_get(&import_cache(model)->import_sequences, script);
-        if (sequence && imports_find(sequence, file))
-            return sequence;
+        if (walk && imports_find(walk->sequence, file))
+            return walk->sequence;
     }
     return NULL;
 }
 
-const struct import_step *imports_find(const struct import_sequence *sequence,
-                                       const struct file *file)
+enum likelihood imports_want(const struct import_sequence *sequence, const char *key)
 {
-    return id_map_get(&sequence->by_file, ID(file));
-}
-
-enum necessity imports_want(const struct import_sequence *sequence, const char *key)
-{
-    const enum necessity *necessity = map_get(&sequence->wanted, key);
-    return necessity ? *necessity : NECESSITY_UNKNOWN;
+    const enum likelihood *likelihood = map_get(&sequence->wanted, key);
+    return likelihood ? *likelihood : LIKELIHOOD_NONE;
 }

@@ -152,8 +152,8 @@ static void compare_copies(struct survey *self, const struct contested *conteste
         const struct file *first_copy = first->dependency->loaded->file;
         LIST_EACH (second, &contested->uses) {
             const struct file *second_copy = second->dependency->loaded->file;
-            bool are_builds = first->root && second->root && first->root->build_of
-                           && first->root->build_of == second->root->build_of;
+            bool are_builds = is_alternative(roots->model, first->module)
+                           && is_alternative(roots->model, second->module);
             if (first->process != second->process || are_builds || (!first->root && !second->root)
                 || files_are_known_equal(first_copy, second_copy))
                 continue;

@@ -92,6 +92,12 @@ static struct package *package_of(struct literals *self, const char *root, const
     if (!package) {
         const char *top = top_of(root, script, arena);
         package = map_ensure(arena, &self->packages, top, sizeof *package);
+        const struct package *before = self->base ? map_get(&self->base->packages, top) : NULL;
+        if (before) {
+            package->loads |= before->loads;
+            package->loads_globally |= before->loads_globally;
+            package->takes_short_names |= before->takes_short_names;
+        }
         const struct holder *holder = map_get(holders_under(self->model, root), top);
         package->owner = holder ? holder->owner : NULL;
         package->sample = holder ? holder->sample : NULL;
@@ -217,7 +223,6 @@ struct files literals_load(struct literals *literals, const char *root, const ch
                            const struct source_step *step)
 {
     struct package *package = package_of(literals, root, script);
-    package->loads = true;
     struct files files = {0};
     struct model *model = literals->model;
     LIST_EACH (name, &step->names)
@@ -226,11 +231,14 @@ struct files literals_load(struct literals *literals, const char *root, const ch
                                     0, model->arena)
                 .count
             > 0;
-    LIST_EACH (name, &step->names)
-        add_named(literals, package, *name, &files);
+    bool is_searched = step->is_bare && model->world->host;
+    for (size_t i = 0; !is_searched && i < step->names.count; i++)
+        add_named(literals, package, step->names.items[i], &files);
     for (size_t i = 0; step->is_global && files.count == 0 && i < step->names.count; i++)
         add_from_host(literals, package, step->names.items[i], &files);
-    package->loads_globally |= step->is_global && files.count == 0;
+    bool could_be_any = !step->is_bare && (step->takes_parameter || files.count == 0);
+    package->loads |= could_be_any;
+    package->loads_globally |= could_be_any && step->is_global && files.count == 0;
     return files;
 }
 

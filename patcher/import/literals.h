@@ -1,17 +1,18 @@
 /* Which libraries Python source loads by their paths. A library counts if the scripts of a
- * top-level package that have run so far hold a loading call, and a string that starts its file
- * name. */
+ * top-level package that have run so far hold a loading call whose argument could be anything, and
+ * a string that starts its file name. */
 #ifndef WHEELFIX_IMPORT_LITERALS_H
 #define WHEELFIX_IMPORT_LITERALS_H
 
 #include "patcher/python/source.h"
 #include "patcher/resolve/model.h"
 
-/* For one walk through the imports. Set the first two, and zero the rest. A script is known by its
- * root, which is a folder of sys.path, and its path. */
+/* For one walk through the imports. Set the first three, and zero the rest. A script is known by
+ * its root, which is a folder of sys.path, and its path. */
 struct literals {
     struct model *model;
     const struct target *target;
+    const struct literals *base; /* of the import that has run before, or NULL */
     struct map packages;
 };
 

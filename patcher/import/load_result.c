@@ -69,7 +69,7 @@ void load_result_open(struct load_result *result, struct model *model, struct pr
     finish(result, model, process, mode & OPEN_LAZY);
     if (result->fails || !(mode & OPEN_AND_KEEP))
         process_rollback(process, before);
-    else if (mode & OPEN_GLOBAL || library->facts.is_global)
+    else if (mode & OPEN_GLOBAL)
         process_make_global(process, &result->load);
 }
 

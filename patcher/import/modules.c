@@ -75,6 +75,9 @@ enum misfit module_misfit(struct model *model, const struct file *file)
     struct module_name name;
     if (module_name_parse(&name, file->name, model->arena))
         *known = module_name_misfit(model, file->target, &name);
+    const char *python = module_python_of(model, file->target);
+    if (!*known && file->has_only_export_hook && python && !python_takes_export_hook(python))
+        *known = MISFIT_PYTHON;
     if (!*known && file_is_built_for_musl(file)
         && c_library_of(model, file->target) == C_LIBRARY_GLIBC)
         *known = MISFIT_C_LIBRARY;
@@ -86,13 +89,18 @@ bool module_is_picked(struct model *model, const struct file *file)
     return file->is_module && !module_misfit(model, file);
 }
 
-/* The importer tries the suffixes from the longest to the shortest. */
+static unsigned rank_of(const struct file *module, struct arena *arena)
+{
+    struct module_name name;
+    return module_name_parse(&name, module->name, arena) ? module_name_rank(&name) : 0;
+}
+
 const struct file *module_picked_at(struct model *model, const char *path)
 {
     const struct file *best = NULL;
     for (struct file_cursor it = view_files(&model->view, BY_MODULE, path); file_cursor_next(&it);)
         if (module_is_picked(model, it.file) && !model_is_foreign(model, it.file)
-            && (!best || strlen(it.file->name) > strlen(best->name)))
+            && (!best || rank_of(it.file, model->arena) > rank_of(best, model->arena)))
             best = it.file;
     return best;
 }

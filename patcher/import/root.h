@@ -7,7 +7,7 @@
 
 enum root_kind {
     ROOT_MODULE,  /* an extension module, or what Python loads before one */
-    ROOT_BY_PATH, /* a library that its package's source loads */
+    ROOT_BY_PATH, /* a library that its package's Python code names */
     ROOT_PROGRAM,
     ROOT_NAMED,       /* a file on the command line */
     ROOT_TOP_LIBRARY, /* a library that nothing needs, in a distribution without modules */
@@ -20,22 +20,19 @@ struct root {
     struct load load;                 /* alone */
     const struct load_result *result; /* the one that counts: in its context, or else alone */
     const struct context *context;    /* or NULL */
-    enum necessity necessity;    /* for the import of its top-level package, if it has a context */
-    bool fails;                  /* for a reason that is not expected */
-    const struct root *build_of; /* the first of the builds that it is one of, or NULL */
-    bool has_working_build;      /* it fails, but one of those builds does not */
+    const struct import_step *step;   /* by which Python opens it, if it has a context; or NULL */
+    bool fails;                       /* for a reason that is not expected */
 };
 
-struct count {
-    unsigned tried, failed;
-};
-
-/* How one distribution has fared. Several builds of one thing count once. */
+/* What one distribution has, and what of it loads. */
 struct tally {
     bool has_modules, has_native_module, has_native_file;
-    struct count modules, by_path, programs;
-    bool has_loading_library; /* one without a hash in its name */
-    bool libraries_tried, source_was_read;
+    const struct file *loading_modules[2]; /* the first two that load */
+    bool module_loads_without_driver, program_loads;
+    bool library_loads;       /* one without a hash in its name */
+    bool named_library_loads; /* one that its Python code names */
+    bool alternative_loads;   /* one that the catalog lists as such */
+    bool libraries_tried;
 };
 
 /* See import_order.h. */
@@ -68,6 +65,24 @@ struct roots {
 static inline bool root_is_pythons(const struct root *root)
 {
     return root->kind == ROOT_MODULE || root->kind == ROOT_BY_PATH;
+}
+
+static inline bool root_is_plug_in(const struct root *root)
+{
+    return root->kind == ROOT_TOP_LIBRARY || root->kind == ROOT_ALONE;
+}
+
+static inline bool is_loaded_before_modules(const struct model *model, const struct file *file)
+{
+    return catalog_roles(model->catalog, file->name) & ROLE_ENTRY_POINT;
+}
+
+/* Whether the catalog says that its distribution uses it only if another does not load. */
+static inline bool is_alternative(const struct model *model, const struct file *file)
+{
+    return file->owner
+        && package_facts_cover(&model->package_facts, &file->owner->metadata, FACT_ALTERNATIVES,
+                               file->path);
 }
 
 #endif

@@ -2,15 +2,10 @@
 
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
-#include "patcher/import/builds.h"
+#include "patcher/import/graph.h"
 #include "patcher/import/import_order.h"
 #include "patcher/import/modules.h"
-#include "patcher/resolve/traced.h"
-
-static bool is_loaded_before_modules(const struct model *model, const struct file *file)
-{
-    return catalog_roles(model->catalog, file->name) & ROLE_ENTRY_POINT;
-}
+#include "patcher/import/preloads.h"
 
 struct tally *roots_tally(struct roots *roots, const struct distribution *distribution)
 {
@@ -34,101 +29,11 @@ bool roots_module_reaches(const struct roots *roots, const struct file *file)
     return id_map_get(&roots->reached_by_module, ID(file)) != NULL;
 }
 
-static bool is_plug_in(const struct root *root)
-{
-    return root->kind == ROOT_TOP_LIBRARY || root->kind == ROOT_ALONE;
-}
-
-const struct dependency *load_find_same(const struct load *load,
-                                        const struct dependency *dependency)
-{
-    LIST_EACH (other, &load->dependencies)
-        if (other->name == dependency->name
-            && other->requester->file == dependency->requester->file)
-            return other;
-    return NULL;
-}
-
-static enum excuse excuse_in_context(const struct root *root, const struct dependency *dependency)
-{
-    const struct dependency *again = load_find_same(&root->result->load, dependency);
-    enum arrival arrival = simulation_arrival(root->context, dependency->name);
-    /* The library's own root then tells why it does not load. */
-    if (again && dependency_failed(again))
-        return arrival == ARRIVAL_TRIED_BY_PATH && !again->answer.found
-                    && root->necessity < NECESSITY_CERTAIN
-                 ? EXCUSE_BY_PATH
-                 : EXCUSE_NONE;
-    return arrival == ARRIVAL_BY_PATH && !dependency->loaded ? EXCUSE_BY_PATH : EXCUSE_LOADED_FIRST;
-}
-
-static bool has_context(const struct roots *roots, const struct root *root)
-{
-    return root->file->facts.kind == OBJECT_LIBRARY
-        && world_has_in_site(roots->model->world, root->file)
-        && (!root->file->is_module || module_is_picked(roots->model, root->file));
-}
-
-/* A dlopen call comes after the import, and finds whatever that has left in the process. The source
- * is read only if some target has the name. */
-static enum excuse excuse_after_import(struct roots *roots, const struct root *root,
-                                       const char *name)
-{
-    struct model *model = roots->model;
-    const struct context *context = root->context;
-    if (!context && view_first(&model->view, BY_NAME, name) && has_context(roots, root))
-        context =
-            simulation_context(&roots->simulations, imports_around(model, root->file), root->file);
-    enum arrival arrival = context ? simulation_final_arrival(context, name) : ARRIVAL_NONE;
-    return arrival == ARRIVAL_WITH_MODULE ? EXCUSE_LOADED_FIRST
-         : arrival == ARRIVAL_BY_PATH     ? EXCUSE_BY_PATH
-                                          : EXCUSE_NONE;
-}
-
-/* A package's helper program gets nothing from an import. But if it fails in a library that the
- * import does load, the package can be used, and the fault is the one that its preloading hides. */
-static enum excuse excuse_helper_program(struct roots *roots, const struct dependency *dependency)
-{
-    const struct file *library = dependency->requester->file;
-    if (dependency->answer.found || library->facts.kind != OBJECT_LIBRARY || !library->owner
-        || !world_has_in_site(roots->model->world, library))
-        return EXCUSE_NONE;
-    const struct context *context =
-        simulation_context(&roots->simulations, imports_around(roots->model, library), library);
-    return context && simulation_final_arrival(context, library->name) >= ARRIVAL_BY_PATH
-                && simulation_final_arrival(context, dependency->name) >= ARRIVAL_BY_PATH
-             ? EXCUSE_BY_PATH
-             : EXCUSE_NONE;
-}
-
-enum excuse roots_excuse(struct roots *roots, const struct root *root,
-                         const struct dependency *dependency)
-{
-    if (!dependency_failed(dependency)
-        || traced_failure(roots->model, dependency->requester->file, dependency->name))
-        return EXCUSE_NONE;
-    if (root->kind == ROOT_PROGRAM)
-        return root->file->owner == dependency->requester->file->owner
-                 ? excuse_helper_program(roots, dependency)
-                 : EXCUSE_NONE;
-    bool is_late = dependency_is_deferred(dependency);
-    if (!is_late && !is_plug_in(root))
-        return root->context ? excuse_in_context(root, dependency) : EXCUSE_NONE;
-    if (dependency->answer.found || !(is_plug_in(root) || root_is_pythons(root)))
-        return EXCUSE_NONE;
-    /* By the time of a dlopen call, more has been imported than the source shows. */
-    if ((is_plug_in(root) || !is_loaded_before_modules(roots->model, root->file))
-        && plug_in_is_given(&roots->plug_ins, root->file, dependency->name))
-        return EXCUSE_LOADED_FIRST;
-    return is_plug_in(root) ? EXCUSE_NONE : excuse_after_import(roots, root, dependency->name);
-}
-
 /* A plug-in may take symbols from whatever opens it, so only its names count. */
 static bool plug_in_fails(struct roots *roots, const struct root *root)
 {
     LIST_EACH (dependency, &root->load.dependencies)
-        if (dependency_stops_load(roots->model, dependency)
-            && !roots_excuse(roots, root, dependency))
+        if (dependency_stops_load(roots->model, dependency) && !preload_of(roots, root, dependency))
             return true;
     return false;
 }
@@ -136,28 +41,25 @@ static bool plug_in_fails(struct roots *roots, const struct root *root)
 static void use_context(struct roots *roots, struct root *root,
                         const struct import_sequence *sequence)
 {
-    const struct file *file = root->file;
-    if (is_plug_in(root) && imports_find(sequence, file))
+    root->step = imports_find(sequence, root->file);
+    if (root_is_plug_in(root) && root->step)
         root->kind = ROOT_BY_PATH;
-
-    const struct context *context =
-        root->kind == ROOT_ALONE ? NULL : simulation_context(&roots->simulations, sequence, file);
-    root->necessity = imports_necessity(roots->model, file);
-    if (context) {
-        root->context = context;
-        root->result = &context->result;
+    if (root->kind != ROOT_ALONE && (sequence->count || sequence->base || sequence->blind_before)) {
+        root->context = simulation_context(&roots->simulations, sequence, root->file);
+        root->result = &root->context->result;
     }
-    root->fails = is_plug_in(root) ? plug_in_fails(roots, root) : root->result->fails;
+    root->fails = root_is_plug_in(root) ? plug_in_fails(roots, root) : root->result->fails;
 }
 
 static void try_in_context(struct roots *roots, struct root *root)
 {
-    roots_tally(roots, root->file->owner)->source_was_read = true;
-    const struct import_sequence *sequence = imports_around(roots->model, root->file);
-    use_context(roots, root, sequence);
+    use_context(roots, root, imports_around(roots->model, root->file));
     /* No package's import gets there, so a user has to import some other script that does. */
-    if (root->result->fails && root->kind != ROOT_ALONE && !imports_find(sequence, root->file)
-        && (sequence = imports_of_some_user(roots->model, root->file)))
+    const struct import_sequence *sequence =
+        root->result->fails && root->kind != ROOT_ALONE && !root->step
+            ? imports_of_some_user(roots->model, root->file)
+            : NULL;
+    if (sequence)
         use_context(roots, root, sequence);
 }
 
@@ -168,9 +70,9 @@ static struct root *carry_out(struct roots *roots, const struct file *file, enum
     struct root *root = ARENA_NEW(roots->arena, struct root);
     *root = (struct root){
         .kind = kind, .file = file, .load = alone->load, .result = alone, .fails = alone->fails};
-    if (alone->fails && has_context(roots, root))
+    if (alone->fails && file_has_import_context(roots->model, file))
         try_in_context(roots, root);
-    else if (is_plug_in(root))
+    else if (root_is_plug_in(root))
         root->fails = plug_in_fails(roots, root);
     return root;
 }
@@ -178,6 +80,26 @@ static struct root *carry_out(struct roots *roots, const struct file *file, enum
 static bool shows_distribution_in_use(const struct file *file)
 {
     return file->facts.kind == OBJECT_LIBRARY && !library_name_is_hashed(file->name);
+}
+
+static bool lacks_driver(const struct model *model, const struct root *root)
+{
+    LIST_EACH (dependency, &root->load.dependencies)
+        if (dependency_failed(dependency) && !dependency_is_deferred(dependency)
+            && catalog_roles(model->catalog, dependency->name) & ROLE_DRIVER)
+            return true;
+    return false;
+}
+
+static void count_success(struct roots *roots, const struct root *root)
+{
+    const struct file *file = root->file;
+    struct tally *tally = roots_tally(roots, file->owner);
+    if (file->is_module && !tally->loading_modules[1])
+        tally->loading_modules[tally->loading_modules[0] != NULL] = file;
+    tally->module_loads_without_driver |= file->is_module && !lacks_driver(roots->model, root);
+    tally->program_loads |= root->kind == ROOT_PROGRAM;
+    tally->alternative_loads |= is_alternative(roots->model, file);
 }
 
 static void try_from(struct roots *roots, const struct file *file, enum root_kind kind)
@@ -192,21 +114,33 @@ static void try_from(struct roots *roots, const struct file *file, enum root_kin
         if (root_is_pythons(root))
             id_map_add(roots->arena, &roots->reached_by_module, ID(file));
         if (!root->fails && shows_distribution_in_use(file))
-            roots_tally(roots, file->owner)->has_loading_library = true;
+            roots_tally(roots, file->owner)->library_loads = true;
     }
 }
 
+static bool is_named_by_python(struct model *model, const struct file *file)
+{
+    return file_has_import_context(model, file)
+        && (imports_find(imports_around(model, file), file) || imports_of_some_user(model, file));
+}
+
 /* A library may have been met only from a root that failed for some other reason. */
-static void look_for_loading_library(struct roots *roots, const struct distribution *distribution)
+const struct tally *roots_tally_libraries(struct roots *roots,
+                                          const struct distribution *distribution)
 {
     struct tally *tally = roots_tally(roots, distribution);
-    if (tally->libraries_tried)
-        return;
-    tally->libraries_tried = true;
     for (struct file_cursor it = view_files_owned(&roots->model->view, distribution, NULL);
-         !tally->has_loading_library && file_cursor_next(&it);)
-        if (shows_distribution_in_use(it.file) && model_can_try(roots->model, it.file))
-            tally->has_loading_library = !carry_out(roots, it.file, ROOT_ALONE)->fails;
+         !tally->libraries_tried && !tally->named_library_loads && file_cursor_next(&it);) {
+        if (!shows_distribution_in_use(it.file) || !model_can_try(roots->model, it.file))
+            continue;
+        bool is_named = is_named_by_python(roots->model, it.file);
+        if ((is_named || !tally->library_loads) && !carry_out(roots, it.file, ROOT_ALONE)->fails) {
+            tally->library_loads = true;
+            tally->named_library_loads = is_named;
+        }
+    }
+    tally->libraries_tried = true;
+    return tally;
 }
 
 static void add_names(struct map *names, const struct strings *more, struct arena *arena)
@@ -284,20 +218,6 @@ static void try_all(struct roots *roots)
         try_if_unreached(roots, *file);
 }
 
-static void count(struct roots *roots, const struct root *root)
-{
-    struct tally *tally = roots_tally(roots, root->file->owner);
-    struct count *counts[ROOT_ALONE + 1] = {[ROOT_MODULE] = &tally->modules,
-                                            [ROOT_BY_PATH] = &tally->by_path,
-                                            [ROOT_PROGRAM] = &tally->programs};
-    if (counts[root->kind] && (!root->build_of || root->build_of == root)) {
-        counts[root->kind]->tried++;
-        counts[root->kind]->failed += root->fails && !root->has_working_build;
-    }
-    if (root->kind == ROOT_TOP_LIBRARY && root->fails)
-        look_for_loading_library(roots, root->file->owner);
-}
-
 void roots_run(struct roots *roots, struct model *model, struct arena *arena)
 {
     *roots = (struct roots){.model = model,
@@ -307,21 +227,13 @@ void roots_run(struct roots *roots, struct model *model, struct arena *arena)
                             .plug_ins.launcher = &roots->launcher};
     try_all(roots);
 
-    /* Where the source was read, the libraries that it loads without trouble count too. */
-    LIST_EACH (item, roots) {
-        struct root *root = *item;
-        if (is_plug_in(root) && !root->result->fails
-            && roots_tally(roots, root->file->owner)->source_was_read && has_context(roots, root)
-            && imports_find(imports_around(model, root->file), root->file))
-            root->kind = ROOT_BY_PATH;
-    }
-    builds_group(roots);
-
     /* A package's own import may bring in the copy that a module cannot use. */
     import_order_find_conflicts(roots);
     LIST_EACH (conflict, &roots->conflicts)
-        if (conflict->victim && !conflict->victim->context && has_context(roots, conflict->victim))
+        if (conflict->victim && !conflict->victim->context
+            && file_has_import_context(model, conflict->victim->file))
             try_in_context(roots, conflict->victim);
     LIST_EACH (root, roots)
-        count(roots, *root);
+        if (!(*root)->fails && (*root)->file->is_module == ((*root)->kind == ROOT_MODULE))
+            count_success(roots, *root);
 }

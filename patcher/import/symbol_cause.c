@@ -81,13 +81,13 @@ static enum symbol_cause cause_from_kin(const struct kin *kin, struct arena *are
     bool is_new = uses_new_abi(kin->missing);
     if (is_new == uses_new_abi(kin->export)
         || !text_equal(function_of(kin->missing, arena), function_of(kin->export, arena)))
-        return CAUSE_OTHER_RELEASE;
+        return BLAME_OTHER_RELEASE;
     /* A new string parameter would make the same difference, so the old spelling must be there. */
     const char *old = is_new ? kin->export : kin->missing;
     const char *new = is_new ? kin->missing : kin->export;
     if (!strstr(new, "B5cxx11") && !strstr(old, "Ss") && !strstr(old, "St4list"))
-        return CAUSE_OTHER_RELEASE;
-    return is_new ? CAUSE_NEW_CXX_ABI : CAUSE_OLD_CXX_ABI;
+        return BLAME_OTHER_RELEASE;
+    return is_new ? BLAME_NEW_CXX_ABI : BLAME_OLD_CXX_ABI;
 }
 
 static void blame_by_kinship(struct blame *blame, struct model *model,
@@ -104,7 +104,7 @@ static void blame_by_kinship(struct blame *blame, struct model *model,
             dynamic_symbols_visit_exports(symbols, compare, &comparison);
     }
     for (const struct kin *kin = comparison.kins; kin < comparison.kins + comparison.count; kin++) {
-        enum symbol_cause cause = kin->library ? cause_from_kin(kin, model->arena) : CAUSE_UNKNOWN;
+        enum symbol_cause cause = kin->library ? cause_from_kin(kin, model->arena) : BLAME_UNKNOWN;
         if (cause > blame->cause)
             *blame =
                 (struct blame){.cause = cause, .symbol = kin->missing, .library = kin->library};
@@ -152,7 +152,7 @@ static void blame_by_elimination(struct blame *blame, struct model *model,
             break;
     if (!blame->library && libraries->count == 1)
         blame->library = libraries->items[0];
-    blame->cause = blame->library ? CAUSE_OTHER_RELEASE : CAUSE_UNKNOWN;
+    blame->cause = blame->library ? BLAME_OTHER_RELEASE : BLAME_UNKNOWN;
 }
 
 struct blame symbol_blame(struct model *model, const struct load_result *result,
@@ -164,13 +164,13 @@ struct blame symbol_blame(struct model *model, const struct load_result *result,
     LIST_EACH (import, unbound)
         if (load->process->program && load->root != load->process->program
             && symbol_is_pythons((*import)->name))
-            return (struct blame){.cause = CAUSE_OTHER_PYTHON,
+            return (struct blame){.cause = BLAME_OTHER_PYTHON,
                                   .symbol = (*import)->name,
                                   .library = load->process->program->file};
     const struct file *outside =
         binder_find(&model->binder, earlier, requester, first, load->process->musl);
     if (outside)
-        return (struct blame){.cause = CAUSE_NOT_LINKED, .symbol = first->name, .library = outside};
+        return (struct blame){.cause = BLAME_NOT_LINKED, .symbol = first->name, .library = outside};
 
     struct blame blame = {.symbol = first->name};
     struct files libraries = needed_libraries(model, unbound->requester);

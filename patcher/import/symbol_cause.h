@@ -5,12 +5,12 @@
 #include "patcher/import/load_result.h"
 
 enum symbol_cause {
-    CAUSE_UNKNOWN,
-    CAUSE_OTHER_RELEASE,
-    CAUSE_OLD_CXX_ABI, /* the file was built for the old one, and the library for the new */
-    CAUSE_NEW_CXX_ABI,
-    CAUSE_OTHER_PYTHON,
-    CAUSE_NOT_LINKED, /* the library has it, but is not in the file's scope */
+    BLAME_UNKNOWN,
+    BLAME_OTHER_RELEASE,
+    BLAME_OLD_CXX_ABI, /* the file was built for the old one, and the library for the new */
+    BLAME_NEW_CXX_ABI,
+    BLAME_OTHER_PYTHON,
+    BLAME_NOT_LINKED, /* the library has it, but is not in the file's scope */
 };
 
 struct blame {

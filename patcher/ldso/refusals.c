@@ -1,5 +1,7 @@
 #include "patcher/ldso/refusals.h"
 
+#include <elf.h>
+
 #include "patcher/base/text.h"
 
 enum {
@@ -89,8 +91,15 @@ static uint64_t grown_by(uint64_t used, const struct file *file)
 static struct refusal reserve_tls(struct process *process, const struct file *file)
 {
     uint64_t initial = 0;
-    LIST_EACH (loaded, &process->startup.loaded)
+    uint64_t alignment = TLS_BLOCK_ALIGNMENT;
+    LIST_EACH (loaded, &process->startup.loaded) {
         initial = (*loaded)->file->facts.tls_size ? grown_by(initial, (*loaded)->file) : initial;
+        alignment = MAX_OF(alignment, (*loaded)->file->facts.tls_align);
+    }
+    if (!process->musl && file->facts.tls_align > alignment)
+        return (struct refusal){REFUSAL_TLS_ALIGNMENT, file, NULL,
+                                (unsigned)MIN_OF(file->facts.tls_align, (uint64_t)UINT32_MAX),
+                                (unsigned)alignment};
     initial = process->program ? initial : GLIBC_OWN_TLS;
     const struct host *host = process->ldso->host;
     uint64_t reserve =
@@ -129,9 +138,13 @@ static struct refusal refusal_of_tls(struct binder *binder, struct process *proc
 {
     struct refusal refusal = {0};
     uint64_t size = file->facts.tls_size;
-    if (!file->facts.uses_static_tls || was_there_at_start(process, file))
+    /* GNU ld sets no flag on AArch64, so there only the relocations tell. */
+    bool is_flagged = file->facts.uses_static_tls;
+    if (!(is_flagged || (size && file->facts.architecture.machine == EM_AARCH64))
+        || was_there_at_start(process, file))
         return refusal;
-    bool is_small = size && size <= SMALL_TLS_BLOCK && !process->musl;
+    bool is_small = is_flagged && size && size <= SMALL_TLS_BLOCK
+                 && file->facts.tls_align <= TLS_BLOCK_ALIGNMENT && !process->musl;
     if (is_small || (size && binder_use(binder, file, 0) & SYMBOL_USED_AS_STATIC_TLS))
         refusal = reserve_tls(process, file);
 

@@ -14,6 +14,7 @@ enum refusal_kind {
     REFUSAL_UNMARKED_RELR,    /* DT_RELR without the version that announces it */
     REFUSAL_NO_VERSION_TABLE, /* `requester` asks it for versioned symbols */
     REFUSAL_STATIC_TLS,       /* it needs `wanted` bytes of the reserve, and `offered` are left */
+    REFUSAL_TLS_ALIGNMENT, /* its static TLS is aligned to `wanted`, and the reserve to `offered` */
 };
 
 struct refusal {

@@ -32,6 +32,8 @@ struct search {
     struct buffer expanded;
     bool list_is_cut; /* the rest of the current list of folders is not tried */
     struct answer answer;
+    struct searched_place place; /* the one that is being tried */
+    unsigned foreign_count;
 };
 
 static const char *after_token(const char *text, const char *token)
@@ -90,6 +92,7 @@ static bool take(struct search *search, const struct file *file)
         return false;
     const struct architecture *theirs = &file->facts.architecture;
     if (!query->musl && theirs->bits && !architecture_compatible(theirs, search->architecture)) {
+        search->foreign_count++;
         search->answer.foreign = search->answer.foreign ? search->answer.foreign : file;
         return false;
     }
@@ -135,10 +138,27 @@ static bool try_resolved_folder(struct search *search, const char *folder)
                                                        folder, query->name));
 }
 
+static void log_place(struct search *search, const char *folder, unsigned outcome)
+{
+    if (!search->query->log)
+        return;
+    search->place.folder = arena_string(search->ldso->arena, folder);
+    search->place.outcome = outcome;
+    LIST_PUSH(search->ldso->arena, search->query->log, search->place);
+}
+
 static bool try_folder(struct search *search, const char *folder)
 {
     const char *real = folder ? view_resolve_folder(search->ldso->view, folder) : NULL;
-    return real && try_resolved_folder(search, real);
+    unsigned foreign_count = search->foreign_count;
+    if (real && try_resolved_folder(search, real))
+        return true;
+    if (real)
+        log_place(search, real,
+                  search->foreign_count > foreign_count ? PLACE_HAS_FOREIGN : PLACE_LACKS_IT);
+    else if (folder)
+        log_place(search, folder, PLACE_IS_ABSENT);
+    return false;
 }
 
 static bool try_musl_list(struct search *search, const char *list)
@@ -172,6 +192,8 @@ static bool try_path_of(struct search *search, const struct loaded *owner)
     if (musl && !musl_understands(&path->entries))
         return false;
     search->list_is_cut = false;
+    search->place = (struct searched_place){
+        .via = path->tag == PATH_TAG_RPATH ? VIA_RPATH : VIA_RUNPATH, .path_owner = owner->file};
     LIST_EACH (entry, &path->entries) {
         if (search->list_is_cut || (musl && !**entry))
             continue;
@@ -206,6 +228,7 @@ static bool try_environment(struct search *search)
     const struct query *query = search->query;
     const struct host *host = search->ldso->host;
     search->answer.via = VIA_ENVIRONMENT;
+    search->place = (struct searched_place){.via = VIA_ENVIRONMENT};
     const char *rest = host ? host->library_path : NULL;
     if (query->musl)
         return try_musl_list(search, rest);
@@ -251,7 +274,11 @@ static bool try_cache(struct search *search, bool avoid_default_folders)
             if (path_inside(*folder, path))
                 return false;
     search->answer.via = VIA_CACHE;
-    return path && take(search, view_find_path(search->ldso->view, path));
+    if (path && take(search, view_find_path(search->ldso->view, path)))
+        return true;
+    search->place = (struct searched_place){.via = VIA_CACHE};
+    log_place(search, path ? path : "ld.so.cache", path ? PLACE_IS_ABSENT : PLACE_LACKS_IT);
+    return false;
 }
 
 static bool try_system(struct search *search)
@@ -262,6 +289,7 @@ static bool try_system(struct search *search)
     if (search->ldso->host && !query->musl && try_cache(search, no_defaults))
         return true;
     search->answer.via = VIA_DEFAULT;
+    search->place = (struct searched_place){.via = VIA_DEFAULT};
     if (no_defaults)
         return false;
     if (!search->ldso->host)
@@ -297,11 +325,27 @@ static bool try_everywhere(struct search *search)
     return try_inherited_paths(search, requester) || try_environment(search) || try_system(search);
 }
 
+/* The paths of the files above the requester that glibc does not try for it. */
+static void log_skipped_paths(struct search *search)
+{
+    const struct loaded *requester = search->query->requester;
+    for (const struct loaded *above = requester->needed_by; above; above = above->needed_by) {
+        const struct search_path *path = view_search_path(search->ldso->view, above->file);
+        bool is_runpath = path->tag == PATH_TAG_RUNPATH;
+        search->place = (struct searched_place){.via = is_runpath ? VIA_RUNPATH : VIA_RPATH,
+                                                .path_owner = above->file};
+        LIST_EACH (entry, &path->entries)
+            if (is_runpath || has_tag(search, requester, PATH_TAG_RUNPATH))
+                log_place(search, *entry, is_runpath ? PLACE_IS_NOT_INHERITED : PLACE_IS_HIDDEN);
+    }
+}
+
 struct answer search_run(struct ldso *ldso, const struct query *query)
 {
     struct search search = {
         .ldso = ldso, .query = query, .architecture = &query->requester->file->facts.architecture};
-    try_everywhere(&search);
+    if (!try_everywhere(&search) && query->log && !query->musl)
+        log_skipped_paths(&search);
     buffer_release(&search.expanded);
     return search.answer;
 }

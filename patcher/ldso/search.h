@@ -19,13 +19,32 @@ struct loaded {
     bool optional; /* and that call is optional */
 };
 
+/* One place of a search that found nothing there. */
+struct searched_place {
+    enum via via;
+    const char *folder;            /* or the entry, if it has no value */
+    const struct file *path_owner; /* whose search path has it, or NULL */
+    enum {
+        PLACE_LACKS_IT,
+        PLACE_IS_ABSENT,
+        PLACE_HAS_FOREIGN,
+        PLACE_IS_HIDDEN,
+        PLACE_IS_NOT_INHERITED
+    } outcome;
+};
+
+struct searched_places {
+    LIST_OF(struct searched_place);
+};
+
 struct query {
     const char *name;
     const struct loaded *requester;
     const struct loaded *program; /* NULL if it is not known */
     bool opened;                  /* by dlopen, not through the dynamic section */
     bool musl;
-    const struct file *besides; /* if set, pass over this file, to find the next copy */
+    const struct file *besides;  /* if set, pass over this file, to find the next copy */
+    struct searched_places *log; /* if set, it gets each place, in the arena of the loader */
 };
 
 struct answer {

@@ -173,7 +173,7 @@ static void add_if_cured(struct findings *findings, struct finding cured,
         if (!rest || !findings_list_subject(left, rest, subject->name))
             LIST_PUSH(arena, &cured.subjects, *subject);
     cured.fixed = true;
-    if (cured.severity != SEVERITY_NOTE && (!rest || cured.subjects.count))
+    if ((cured.severity != SEVERITY_NOTE || cured.repairable) && (!rest || cured.subjects.count))
         findings_add(findings, &cured, arena);
 }
 

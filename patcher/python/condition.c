@@ -70,10 +70,11 @@ static bool asks_for_system(const struct token *name, const struct token *first)
 static enum truth truth_of_comparison(struct tokens test)
 {
     bool about_system = false, about_name = false, is_main = false, negated = false;
-    bool any_linux = false, any_other = false;
+    bool any_linux = false, any_other = false, any_unknown = false, is_search = false;
     for (const struct token *at = test.start; at < test.end; at++) {
         if (at->kind != TOKEN_STRING) {
             negated ^= token_is(at, "!=") || token_is(at, "not");
+            is_search |= token_is(at, "find") || token_is(at, "index") || token_is(at, "count");
             about_name |= token_is(at, "__name__");
             about_system |= at->kind == TOKEN_NAME && asks_for_system(at, test.start);
             continue;
@@ -83,11 +84,19 @@ static enum truth truth_of_comparison(struct tokens test)
         is_main |= token_is(&word, "main");
         any_linux |= truth_of_system(&word) == TRUTH_YES;
         any_other |= truth_of_system(&word) == TRUTH_NO;
+        /* Such as the "lin" of startswith(("lin", "darwin")). */
+        any_unknown |= truth_of_system(&word) == TRUTH_UNKNOWN
+                    && (strstr(text, "lin") || strstr("linux", text));
+        /* Python has these wherever it has dlopen. */
+        if (token_is(test.start, "hasattr")
+            && (strstr(text, "dlopenflags") || text_starts(text, "rtld")))
+            return TRUTH_YES;
     }
     if (about_name && is_main)
         return truth_of(negated);
-    return about_system && (any_linux || any_other) ? truth_of(any_linux != negated)
-                                                    : TRUTH_UNKNOWN;
+    return about_system && !is_search && (any_linux || (any_other && !any_unknown))
+             ? truth_of(any_linux != negated)
+             : TRUTH_UNKNOWN;
 }
 
 static enum truth truth_of_either(struct tokens test, unsigned nesting);

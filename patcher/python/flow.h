@@ -12,12 +12,14 @@ struct flow {
     size_t questions, bytes_read;
 };
 
-struct reach {
+struct inflow {
     struct strings literals;
-    bool is_global; /* RTLD_GLOBAL is named */
+    bool is_global, is_lazy; /* RTLD_GLOBAL or RTLD_LAZY is named, or a number has its bit */
+    bool is_computed; /* there is more to it than a choice of plain strings without a slash */
+    bool takes_parameter, lists_folder;
 };
 
 /* The work for one file is bounded. Past the bound, nothing is found. */
-struct reach flow_follow(struct flow *flow, const struct function *scope, struct slice arguments);
+struct inflow flow_follow(struct flow *flow, const struct function *scope, struct slice arguments);
 
 #endif

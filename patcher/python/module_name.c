@@ -247,7 +247,7 @@ static bool suits_python(const struct module_name *name, const char *python_fold
             && (names_system || minor < NAMES_PLATFORM);
     if (!name->is_abi3)
         return !text_starts(python_folder, "pypy");
-    return is_cpython && (name->is_abi3t || !text_ends(python_folder, "t"))
+    return is_cpython && (name->is_abi3t || minor < EXTENDS_ABI3 || !text_ends(python_folder, "t"))
         && (minor >= EXTENDS_ABI3 || !(name->is_abi3t || names_system));
 }
 
@@ -263,4 +263,16 @@ bool module_name_is_picked(const struct module_name *name, const char *python_fo
     }
     return name->system == MODULE_ANY_SYSTEM
         || name->system == (musl ? MODULE_LINUX_MUSL : MODULE_LINUX_GNU);
+}
+
+unsigned module_name_rank(const struct module_name *name)
+{
+    if (name->python_folder || !name->is_abi3)
+        return name->python_folder ? 5 : 0;
+    return (name->is_abi3t ? 1U : 3U) + (name->system != MODULE_ANY_SYSTEM);
+}
+
+bool python_takes_export_hook(const char *python_folder)
+{
+    return minor_of(python_folder) >= EXTENDS_ABI3;
 }

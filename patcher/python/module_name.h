@@ -38,4 +38,10 @@ struct strings module_hooks(const char *stem, const char *parent_folder_name, st
 bool module_name_is_picked(const struct module_name *name, const char *python_folder,
                            const char *machine, bool musl);
 
+/* Of several files that it would pick, the importer takes the one of the highest rank. */
+unsigned module_name_rank(const struct module_name *name);
+
+/* Whether this Python looks for PyModExport_NAME. */
+bool python_takes_export_hook(const char *python_folder);
+
 #endif

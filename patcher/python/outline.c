@@ -11,6 +11,12 @@ enum {
 
 enum clause { CLAUSE_OTHER, CLAUSE_DEF, CLAUSE_IF, CLAUSE_TRY, CLAUSE_EXCEPT, CLAUSE_ELSE };
 
+/* What the branches of one `if` import, leaving out those that end in `raise`. */
+struct branches {
+    size_t count;
+    struct map imports; /* from a module to how many branches have it, so far without a gap */
+};
+
 /* One clause of a compound statement. The next clause of that statement takes its place. */
 struct block {
     size_t indent;
@@ -20,10 +26,12 @@ struct block {
     unsigned surroundings;
     bool left_out;
     enum truth earlier_branch;  /* whether a branch of the `if` up to this one is taken */
+    struct branches *branches;  /* of the `if`, while any of them may be taken */
     size_t try_start, try_end;  /* the events under the `try` */
     unsigned caught, swallowed; /* by any handler so far, and by those that do not raise */
     unsigned catching;          /* by this handler */
     bool names_error, raises;
+    bool is_last_branch;
 };
 
 struct reader {
@@ -128,8 +136,11 @@ static void end_clause(struct block *block)
  * is the last resort. Other conditions are mostly switches for debugging. */
 static void note_raise(struct reader *reader)
 {
-    const struct block *here = &reader->blocks[reader->depth];
+    struct block *here = &reader->blocks[reader->depth];
     bool surely = true;
+    if (here->branches && !here->is_last_branch && !here->raises)
+        here->branches->count--;
+    here->raises |= here->branches != NULL;
     for (size_t i = reader->depth; i > 0 && reader->blocks[i].function == here->function; i--) {
         struct block *block = &reader->blocks[i];
         if (block->clause == CLAUSE_EXCEPT) {
@@ -140,7 +151,8 @@ static void note_raise(struct reader *reader)
     }
 }
 
-/* After `if not IS_WINDOWS: return`, the rest of the function is for Windows. */
+/* After `if not IS_WINDOWS: return`, the rest of the function is for Windows. After any other early
+ * return, the rest may not run. */
 static void note_return(struct reader *reader)
 {
     if (reader->depth < 2)
@@ -150,6 +162,28 @@ static void note_return(struct reader *reader)
     if ((branch->clause == CLAUSE_IF || branch->clause == CLAUSE_ELSE) && body->clause == CLAUSE_DEF
         && !(branch->surroundings & WITHIN_CONDITION))
         body->left_out = true;
+    for (; body > reader->blocks && body->function == branch->function; body--)
+        body->surroundings |= WITHIN_CONDITION;
+}
+
+/* An import that every branch has is as sure as the `if` itself. The last one stands for all. */
+static void note_in_branch(struct reader *reader, struct event *event)
+{
+    const struct block *block = &reader->blocks[reader->depth];
+    struct arena *scratch = reader->outline->scratch;
+    if (event->kind != EVENT_IMPORT || block->raises)
+        return;
+    struct source_step *step = event->step;
+    const char *key = arena_printf(scratch, "%u %s %s", step->level, step->module,
+                                   !*step->module && step->names.count ? step->names.items[0] : "");
+    size_t *count = map_ensure(scratch, &block->branches->imports, key, sizeof *count);
+    if (*count + 1 != block->branches->count)
+        return;
+    ++*count;
+    if (block->is_last_branch && !reader->outline->has_lazy_imports) {
+        event->surroundings = block[-1].surroundings;
+        step->on_every_branch = *count > 1;
+    }
 }
 
 static void read_statements(struct reader *reader, struct tokens line)
@@ -160,7 +194,10 @@ static void read_statements(struct reader *reader, struct tokens line)
         line.start = statement.end + 1;
         if (statement.start == statement.end)
             continue;
+        size_t first = block->function->events.count;
         statement_read(reader->outline, block->function, block->surroundings, statement);
+        for (size_t i = first; block->branches && i < block->function->events.count; i++)
+            note_in_branch(reader, &block->function->events.items[i]);
         if (token_is(statement.start, "raise"))
             note_raise(reader);
         else if (token_is(statement.start, "return"))
@@ -187,12 +224,21 @@ static void start_definition(struct outline *outline, struct block *block, struc
         statement_read_parameters(outline, defined, tokens_inside(open, header.end));
 }
 
-static void start_branch(struct block *block, enum truth earlier, enum truth own)
+static void start_branch(struct outline *outline, struct block *block, const struct block *before,
+                         enum truth own)
 {
+    enum truth earlier = before->earlier_branch;
     block->left_out = earlier == TRUTH_YES || own == TRUTH_NO;
     if (earlier != TRUTH_NO || own != TRUTH_YES)
         block->surroundings |= WITHIN_CONDITION;
     block->earlier_branch = MAX_OF(earlier, own);
+    block->is_last_branch = own == TRUTH_YES;
+    block->branches = before->branches;
+    if (block->left_out || (earlier == TRUTH_NO && own == TRUTH_YES))
+        return;
+    if (!block->branches)
+        block->branches = ARENA_NEW(outline->scratch, struct branches);
+    block->branches->count++;
 }
 
 /* `before` is the statement's previous clause, or is zeroed. */
@@ -210,11 +256,11 @@ static void start_clause(struct outline *outline, struct block *block, const str
                 outline, block->function,
                 block->surroundings | (before->earlier_branch ? WITHIN_CONDITION : 0), rest);
         block->clause = CLAUSE_IF;
-        start_branch(block, before->earlier_branch, own);
+        start_branch(outline, block, before, own);
     } else if (token_is(word, "else")) {
         block->clause = CLAUSE_ELSE;
         if (before->clause == CLAUSE_IF)
-            start_branch(block, before->earlier_branch, TRUTH_YES);
+            start_branch(outline, block, before, TRUTH_YES);
         else if (before->clause != CLAUSE_EXCEPT || before->swallowed)
             block->surroundings |= WITHIN_CONDITION;
     } else if (token_is(word, "try")) {
@@ -277,10 +323,10 @@ static void read_line(struct reader *reader, struct tokens line, size_t indent)
     read_statements(reader, line);
 }
 
-void outline_read(struct outline *outline, struct slice text, struct arena *arena,
-                  struct arena *scratch)
+void outline_read(struct outline *outline, struct slice text, const struct loading_calls *calls,
+                  struct arena *arena, struct arena *scratch)
 {
-    *outline = (struct outline){.arena = arena, .scratch = scratch};
+    *outline = (struct outline){.loading_calls = calls, .arena = arena, .scratch = scratch};
     struct reader reader = {.outline = outline};
     reader.blocks[0].function = outline_add_function(outline, NULL, "");
     struct tokenizer tokenizer;

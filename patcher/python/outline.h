@@ -5,6 +5,7 @@
 
 #include "patcher/base/map.h"
 #include "patcher/base/slice.h"
+#include "patcher/catalog/loading_calls.h"
 #include "patcher/python/step.h"
 #include "patcher/python/tokens.h"
 
@@ -25,6 +26,7 @@ struct event {
     struct source_step *step; /* of an import or a load: level, module and names */
     /* Of all but an import: `receiver.name(arguments)`. The receiver is empty for a bare name. */
     struct slice receiver, name, arguments;
+    const struct loading_call *call; /* of a load */
 };
 
 /* A function, a class, a lambda, or the file's top level. The body of a class runs where it stands,
@@ -59,12 +61,15 @@ struct outline {
     } bindings;
     struct strings literals;
     struct map known_literals;
-    struct arena *arena;   /* for the steps and the literals */
-    struct arena *scratch; /* for all else, which also points into the text */
+    const struct loading_calls *loading_calls;
+    struct map renamed_calls; /* the other names that this file gives to those */
+    bool has_lazy_imports;    /* it sets __lazy_modules__ */
+    struct arena *arena;      /* for the steps and the literals */
+    struct arena *scratch;    /* for all else, which also points into the text */
 };
 
-void outline_read(struct outline *outline, struct slice text, struct arena *arena,
-                  struct arena *scratch);
+void outline_read(struct outline *outline, struct slice text, const struct loading_calls *calls,
+                  struct arena *arena, struct arena *scratch);
 
 struct function *outline_add_function(struct outline *outline, struct function *outer,
                                       const char *name);
@@ -82,15 +87,6 @@ void statement_read_expression(struct outline *outline, struct function *functio
                                unsigned surroundings, struct tokens expression);
 void statement_read_parameters(struct outline *outline, struct function *function,
                                struct tokens parameters);
-
-/* load_VENDOR_dynamic_lib, which finds one of a vendor's libraries by its short name. */
-static inline bool names_library_finder(struct slice name)
-{
-    static const char start[] = "load_";
-    static const char end[] = "_dynamic_lib";
-    return name.size > strlen(start) + strlen(end) && !memcmp(name.data, start, strlen(start))
-        && !memcmp(name.data + name.size - strlen(end), end, strlen(end));
-}
 
 static inline bool slice_is(struct slice slice, const char *word)
 {

@@ -45,13 +45,24 @@ void pth_file_parse(struct pth_file *pth, struct slice text, const char *site_fo
     LIST_EACH (line, &lines) {
         if (text_starts(*line, "import ") || text_starts(*line, "import\t")) {
             struct python_source code;
-            python_source_read(&code, slice_of_string(*line), arena);
+            python_source_read(&code, slice_of_string(*line), &(struct loading_calls){0}, arena);
             LIST_EACH (step, &code)
                 if (step->kind == STEP_IMPORT && !step->is_prefix && step->level == 0)
                     LIST_PUSH(arena, &pth->imports, step->module);
         } else if (**line != '#') {
             LIST_PUSH(arena, &pth->folders, path_fold(arena, path_join(arena, site_folder, *line)));
         }
+    }
+}
+
+void start_file_parse(struct pth_file *start, struct slice text, struct arena *arena)
+{
+    *start = (struct pth_file){0};
+    struct strings lines = lines_of(text, arena);
+    LIST_EACH (line, &lines) {
+        const char *module = *line + strspn(*line, SPACES);
+        if (*module != '#' && strchr(module, ':'))
+            LIST_PUSH(arena, &start->imports, trimmed_end(arena, module, strcspn(module, ":")));
     }
 }
 
@@ -135,12 +146,15 @@ bool editable_finder_parse(struct editable_finder *finder, struct slice text, st
     tokenizer_start(&tokenizer, text, &scratch);
     bool found = false;
     for (struct tokens line; !found && tokenizer_next(&tokenizer, &line);) {
+        static const char *const makers[] = {"install", "MesonpyMetaFinder", NULL};
         const struct token *open = tokens_find(line, "{");
+        const struct token *call = tokens_find(line, "(");
         if (token_is(line.start, "MAPPING") && open < line.end) {
             read_dictionary(finder, tokens_inside(open, line.end), false, arena);
             found = true;
-        } else if (token_is(line.start, "install") && token_is(line.start + 1, "(")) {
-            found = read_install_call(finder, tokens_inside(line.start + 1, line.end), arena);
+        } else if (call < line.end && call > line.start && !token_is(line.start, "def")
+                   && token_is_any(call - 1, makers)) {
+            found = read_install_call(finder, tokens_inside(call, line.end), arena);
         }
     }
     arena_release(&scratch);

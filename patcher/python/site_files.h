@@ -15,6 +15,9 @@ struct pth_file {
 void pth_file_parse(struct pth_file *pth, struct slice text, const char *site_folder,
                     struct arena *arena);
 
+/* From Python 3.15, the lines of a .start file name functions to call, as MODULE:FUNCTION. */
+void start_file_parse(struct pth_file *start, struct slice text, struct arena *arena);
+
 /* Where an editable install keeps a package. For a lone module, `path` is its file's path without
  * the suffix. */
 struct editable_package {

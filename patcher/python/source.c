@@ -12,22 +12,15 @@ struct walk {
     struct flow flow;
     struct map local_literals, global_literals;
     const char *deferred_in; /* NULL while the top level is walked */
-    bool imports_globally;
+    struct inflow flags;     /* of sys.setdlopenflags */
+    bool flags_are_conditional;
     unsigned depth;
     size_t loads;
 };
 
-/* These take no flags. A vendor's finder and LLVM always ask for RTLD_GLOBAL.
- * torch.ops.load_library is not among them: it sets sys.setdlopenflags, but then calls ctypes,
- * which ignores that. */
-static bool is_always_global(struct slice name)
-{
-    return names_library_finder(name) || slice_is(name, "load_library_permanently");
-}
-
 static void add_step(struct walk *walk, struct source_step step, unsigned surroundings)
 {
-    unsigned guards = step.kind == STEP_LOAD ? CATCHES_LOAD : CATCHES_IMPORT | CATCHES_ABSENT;
+    unsigned guards = step.kind == STEP_IMPORT ? CATCHES_IMPORT | CATCHES_ABSENT : CATCHES_LOAD;
     step.guarded = surroundings & guards;
     step.only_if_absent = (surroundings & guards) == CATCHES_ABSENT;
     step.conditional = surroundings & WITHIN_CONDITION;
@@ -36,14 +29,53 @@ static void add_step(struct walk *walk, struct source_step step, unsigned surrou
     LIST_PUSH(walk->outline.arena, walk->source, step);
 }
 
+/* Gives the text before the first comma, and puts the text after it in `rest`. */
+static struct slice first_argument(struct walk *walk, struct slice arguments, struct slice *rest)
+{
+    struct tokenizer tokenizer;
+    struct tokens line;
+    *rest = (struct slice){0};
+    tokenizer_start(&tokenizer, arguments, walk->outline.scratch);
+    while (tokenizer_next(&tokenizer, &line)) {
+        const struct token *comma = tokens_find(line, ",");
+        if (comma < line.end) {
+            size_t length = (size_t)((const uint8_t *)comma->text - arguments.data);
+            *rest = (struct slice){arguments.data + length + 1, arguments.size - length - 1};
+            return (struct slice){arguments.data, length};
+        }
+    }
+    return arguments;
+}
+
+/* Flags that one branch sets do not hold for an import that every branch has. */
+static void add_import(struct walk *walk, struct source_step step, unsigned surroundings)
+{
+    bool flags_hold = !(step.on_every_branch && walk->flags_are_conditional);
+    step.is_global = flags_hold && walk->flags.is_global;
+    step.is_lazy = flags_hold && walk->flags.is_lazy;
+    add_step(walk, step, surroundings);
+}
+
 static void add_load(struct walk *walk, const struct function *function, const struct event *event,
                      unsigned surroundings)
 {
-    struct reach reach = flow_follow(&walk->flow, function, event->arguments);
+    struct slice rest;
+    struct inflow name =
+        flow_follow(&walk->flow, function, first_argument(walk, event->arguments, &rest));
+    struct inflow flags = flow_follow(&walk->flow, function, rest);
     struct source_step step = *event->step;
-    step.names = reach.literals;
-    step.is_global = reach.is_global || is_always_global(event->name);
+    step.names = name.literals;
+    LIST_EACH (literal, &flags.literals)
+        strings_add_once(walk->outline.arena, &step.names, *literal);
+    step.is_global = flags.is_global || event->call->is_global;
+    step.is_lazy = flags.is_lazy;
+    step.is_computed = name.is_computed;
+    step.is_bare = event->call->is_finder || (event->call->takes_bare_name && !name.is_computed);
+    step.takes_parameter = name.takes_parameter;
+    step.lists_folder = name.lists_folder;
     add_step(walk, step, surroundings);
+    if (step.kind == STEP_FIND)
+        return;
     walk->loads++;
 
     struct map *known = step.is_global ? &walk->global_literals : &walk->local_literals;
@@ -124,11 +156,11 @@ static void enter(struct walk *walk, struct function *function, unsigned surroun
         size_t loads = walk->loads;
         switch (event->kind) {
         case EVENT_IMPORT:
-            event->step->is_global = walk->imports_globally;
-            add_step(walk, *event->step, around);
+            add_import(walk, *event->step, around);
             break;
         case EVENT_SET_FLAGS:
-            walk->imports_globally = flow_follow(&walk->flow, function, event->arguments).is_global;
+            walk->flags = flow_follow(&walk->flow, function, event->arguments);
+            walk->flags_are_conditional = around & WITHIN_CONDITION;
             break;
         case EVENT_LOAD:
             /* A load_library of this file's own is told by the loads in it, if it has any. */
@@ -152,7 +184,7 @@ static void enter_the_rest(struct walk *walk, bool private)
             continue;
         size_t first = walk->source->count;
         walk->deferred_in = function->name;
-        walk->imports_globally = false;
+        walk->flags = (struct inflow){0};
         enter(walk, function, 0);
         if (walk->source->count == first)
             continue;
@@ -162,12 +194,13 @@ static void enter_the_rest(struct walk *walk, bool private)
     }
 }
 
-void python_source_read(struct python_source *source, struct slice text, struct arena *arena)
+void python_source_read(struct python_source *source, struct slice text,
+                        const struct loading_calls *calls, struct arena *arena)
 {
     *source = (struct python_source){0};
     struct arena scratch = {0};
     struct walk walk = {.source = source, .flow.outline = &walk.outline};
-    outline_read(&walk.outline, text, arena, &scratch);
+    outline_read(&walk.outline, text, calls, arena, &scratch);
     enter(&walk, walk.outline.functions.items[0], 0);
     enter_the_rest(&walk, false);
     enter_the_rest(&walk, true);

@@ -8,6 +8,7 @@
 
 #include "patcher/base/list.h"
 #include "patcher/base/slice.h"
+#include "patcher/catalog/loading_calls.h"
 #include "patcher/python/step.h"
 
 /* The steps are in the order in which they would run, and the deferred ones come last. A function's
@@ -25,6 +26,7 @@ struct python_source {
 };
 
 /* The result lives in the arena, and does not point into `text`. */
-void python_source_read(struct python_source *source, struct slice text, struct arena *arena);
+void python_source_read(struct python_source *source, struct slice text,
+                        const struct loading_calls *calls, struct arena *arena);
 
 #endif

@@ -5,22 +5,6 @@
 /* Calls inside more brackets than this are passed over, which keeps the reading linear. */
 enum { CALL_DEPTH_LIMIT = 16 };
 
-static const char *const LOADING_CALLS[] = {
-    "CDLL",
-    "PyDLL",
-    "LoadLibrary",
-    "dlopen",
-    "load_library",
-    "load_op_library",
-    "load_file_system_library",
-    "load_pluggable_device_library",
-    "TF_LoadLibrary",
-    "load_dynamic_lib",
-
-    "load_library_permanently",
-    NULL,
-};
-
 struct place {
     struct outline *outline;
     struct function *function;
@@ -30,6 +14,25 @@ struct place {
 static struct slice slice_of_token(const struct token *token)
 {
     return (struct slice){(const uint8_t *)token->text, token->length};
+}
+
+static const struct loading_call *loading_call_named(const struct outline *outline,
+                                                     const struct token *name)
+{
+    const struct loading_call *call =
+        loading_calls_find(outline->loading_calls, slice_of_token(name));
+    return call || !outline->renamed_calls.count
+             ? call
+             : map_get(&outline->renamed_calls, token_string(outline->scratch, name));
+}
+
+static void note_other_name(struct outline *outline, const struct token *name,
+                            const struct token *other)
+{
+    const struct loading_call *call = loading_call_named(outline, name);
+    if (call)
+        map_put(outline->scratch, &outline->renamed_calls, token_string(outline->scratch, other),
+                call);
 }
 
 static void add_event(const struct place *place, struct event event)
@@ -83,9 +86,9 @@ static void read_from(const struct place *place, struct tokens rest)
         return;
     struct source_step *step = add_import(place, level, module);
     for (const struct token *at = rest.start + 1; at < rest.end; at++) {
-        if (token_is(at, "as"))
-            at++;
-        else if (at->kind == TOKEN_NAME || token_is(at, "*"))
+        if (token_is(at, "as") && ++at < rest.end)
+            note_other_name(place->outline, at - 2, at);
+        else if (at < rest.end && (at->kind == TOKEN_NAME || token_is(at, "*")))
             LIST_PUSH(arena, &step->names, token_string(arena, at));
     }
 }
@@ -145,14 +148,14 @@ static void read_call(const struct place *place, const struct token *name, struc
         event.receiver = slice_of_token(name - 2);
     if (token_is(name, "setdlopenflags")) {
         event.kind = EVENT_SET_FLAGS;
-    } else if (token_is_any(name, LOADING_CALLS) || names_library_finder(slice_of_token(name))) {
+    } else if ((event.call = loading_call_named(place->outline, name))) {
         struct tokens whole = {name, name + 1};
         while (whole.start - around.start >= 2 && token_is(whole.start - 1, ".")
                && whole.start[-2].kind == TOKEN_NAME)
             whole.start -= 2;
         event.kind = EVENT_LOAD;
         event.step = ARENA_NEW(place->outline->scratch, struct source_step);
-        event.step->kind = STEP_LOAD;
+        event.step->kind = event.call->is_finder ? STEP_FIND : STEP_LOAD;
         event.step->module = take_dotted_name(place->outline->arena, &whole);
     }
     add_event(place, event);
@@ -187,7 +190,7 @@ static void read_expression(struct place place, struct tokens tokens)
     struct function *function = place.function;
     unsigned lambda_depth = 0;
     for (const struct token *at = tokens.start; at < tokens.end; at++)
-        if (token_is(at, "if") || token_is(at, "for"))
+        if (token_is(at, "if") || token_is(at, "for") || token_is(at, "or") || token_is(at, "and"))
             place.surroundings |= WITHIN_CONDITION;
 
     for (const struct token *at = tokens.start; at < tokens.end; at++) {
@@ -230,6 +233,9 @@ static void read_binding(const struct place *place, struct tokens statement)
             bind(place, (struct tokens){rest.start, in}, (struct tokens){in + 1, rest.end});
         return;
     }
+    if (rest.end - rest.start >= 2 && token_is(rest.start, "=") && rest.end[-1].kind == TOKEN_NAME)
+        note_other_name(place->outline, rest.end - 1, first);
+    place->outline->has_lazy_imports |= token_is(first, "__lazy_modules__");
     for (const struct token *at = rest.start; at < rest.end; at++) {
         bool assigns =
             at->depth == 0 && (token_is(at, "=") || token_is(at, "+=") || token_is(at, "|="));
@@ -247,6 +253,8 @@ void statement_read(struct outline *outline, struct function *function, unsigned
     struct place place = {outline, function, surroundings};
     const struct token *first = statement.start;
     struct tokens rest = {first + 1, statement.end};
+    if (outline->has_lazy_imports && (token_is(first, "import") || token_is(first, "from")))
+        place.surroundings |= WITHIN_CONDITION;
     if (token_is(first, "import")) {
         read_import(&place, rest);
     } else if (token_is(first, "from")) {

@@ -3,7 +3,7 @@
 #include "patcher/base/text.h"
 #include "patcher/report/message.h"
 
-enum { MOST_LIBRARIES = 12, MOST_PLACES = 2 };
+enum { MOST_LIBRARIES = 12, MOST_PLACES = 2, MOST_IMPORTS = 3, MOST_OFFERED = 12 };
 
 /* Strings in the order of first adding. */
 struct string_set {
@@ -13,7 +13,7 @@ struct string_set {
 
 struct group {
     const struct message *first;
-    struct string_set libraries, files, places, owners;
+    struct string_set libraries, files, places, owners, imports, doubtful;
     struct string_set graver; /* the libraries that are as severe as the first */
     const char *fix;          /* without the commands that another group prints */
 };
@@ -43,6 +43,15 @@ static const char *cause_and_fix_key(const struct message *message, struct arena
                         message->owners.count ? message->owners.items[0] : "");
 }
 
+static const char *package_key(const struct message *message, struct arena *arena)
+{
+    const struct finding *finding = message->finding;
+    return arena_printf(arena, "%d %d %s", finding_code(finding), finding->severity,
+                        finding->severity != SEVERITY_NOTE && message->owners.count
+                            ? message->owners.items[0]
+                            : "");
+}
+
 static const char *code_key(const struct message *message, struct arena *arena)
 {
     return arena_printf(arena, "%d %d", finding_code(message->finding), message->finding->severity);
@@ -70,6 +79,31 @@ static void join(struct groups *groups, const struct group *newcomer, group_key 
     add_each_once(arena, &group->files, &newcomer->files);
     add_each_once(arena, &group->places, &newcomer->places);
     add_each_once(arena, &group->owners, &newcomer->owners);
+    add_each_once(arena, &group->imports, &newcomer->imports);
+    add_each_once(arena, &group->doubtful, &newcomer->doubtful);
+}
+
+static bool replaces_what_fails(const struct finding *finding)
+{
+    enum fix_kind kind = finding->fix.kind;
+    return finding->severity == SEVERITY_ERROR
+        && (kind == FIX_REINSTALL || kind == FIX_REINSTALL_BUILD || kind == FIX_CHANGE_RELEASE
+            || kind == FIX_MATCH_RELEASE || finding->kind == FINDING_FRAMEWORK_WITHOUT_STACK);
+}
+
+enum { TURN_COUNT = 6 };
+
+/* Other errors often follow from a wrong release, and replacing it would take back a repair. Among
+ * warnings, what any user of a package meets comes before a module that few import. */
+static int turn_of(const struct finding *finding)
+{
+    if (finding->severity == SEVERITY_ERROR)
+        return !replaces_what_fails(finding);
+    if (finding->severity == SEVERITY_NOTE)
+        return TURN_COUNT - 1;
+    return finding->reach == REACH_REQUIRED                     ? 2
+         : finding->reach == REACH_OPTIONAL && !finding->import ? 3
+                                                                : 4;
 }
 
 static struct groups group_findings(const struct printer *printer, const struct findings *findings,
@@ -77,16 +111,20 @@ static struct groups group_findings(const struct printer *printer, const struct 
 {
     struct messages messages = messages_of(findings, printer->arguments, printer->arena);
     struct groups groups = {0};
-    LIST_EACH (message, &messages) {
-        const char *library = message->finding->library;
-        struct group alone = {.first = message,
-                              .libraries.list = {&library, 1, 1},
-                              .files.list = message->files,
-                              .places.list = {&message->words.found, 1, 1},
-                              .owners.list = message->owners};
-        if (message->finding->fixed == fixed)
-            join(&groups, &alone, key, printer->arena);
-    }
+    for (int turn = 0; turn < TURN_COUNT; turn++)
+        LIST_EACH (message, &messages) {
+            const char *library = message->finding->library;
+            const char *import = message->finding->import;
+            struct group alone = {.first = message,
+                                  .libraries.list = {&library, 1, 1},
+                                  .files.list = message->files,
+                                  .places.list = {&message->words.found, 1, 1},
+                                  .owners.list = message->owners,
+                                  .imports.list = {&import, 1, 1},
+                                  .doubtful.list = {&message->doubtful_import, 1, 1}};
+            if (message->finding->fixed == fixed && turn_of(message->finding) == turn)
+                join(&groups, &alone, key, printer->arena);
+        }
     return groups;
 }
 
@@ -111,7 +149,24 @@ static size_t lines_in_full(const struct group *group)
          + (group->libraries.list.count > group->graver.list.count)
          + (group->first->words.caveat != NULL) + (group->files.list.count > 0)
          + MIN_OF(group->places.list.count, (size_t)MOST_PLACES) + (group->first->fix != NULL)
-         + (group->first->words.reason != NULL);
+         + (group->first->words.reason != NULL) + (group->first->finding->reach != REACH_NONE);
+}
+
+/* Such as "import a, import b". */
+static const char *imports_of(const struct printer *printer, const struct group *group)
+{
+    struct strings statements = {0};
+    LIST_EACH (name, &group->imports.list)
+        LIST_PUSH(printer->arena, &statements, arena_printf(printer->arena, "import %s", *name));
+    return printer_list(printer, &statements, MOST_IMPORTS);
+}
+
+static const char *reach_of(const struct printer *printer, const struct group *group)
+{
+    const struct finding *finding = group->first->finding;
+    return arena_printf(printer->arena, "%s, %s%s%s", reach_word(finding->reach),
+                        cause_word(finding->cause), group->imports.list.count ? ": " : "",
+                        imports_of(printer, group));
 }
 
 static void print_in_full(const struct printer *printer, const struct group *group)
@@ -135,6 +190,8 @@ static void print_in_full(const struct printer *printer, const struct group *gro
     for (size_t i = 0; i < group->places.list.count; i++)
         if (i < MOST_PLACES || printer->verbosity == VERBOSITY_FULL)
             print_row(printer, i ? "" : "found", group->places.list.items[i]);
+    if (first->finding->reach)
+        print_row(printer, "reach", reach_of(printer, group));
     if (first->words.reason)
         print_row(printer, "why", first->words.reason);
     if (group->fix)
@@ -146,7 +203,9 @@ static void print_in_full(const struct printer *printer, const struct group *gro
 static void print_in_brief(const struct printer *printer, const struct group *group)
 {
     const char *aside = "";
-    if (group->files.list.count == 1)
+    if (group->imports.list.count && group->first->finding->severity != SEVERITY_NOTE)
+        aside = arena_printf(printer->arena, " (%s)", reach_of(printer, group));
+    else if (group->files.list.count == 1)
         aside = arena_printf(printer->arena, " (%s)", group->files.list.items[0]);
     else if (group->files.list.count)
         aside = arena_printf(printer->arena, " (%zu files%s%s)", group->files.list.count,
@@ -160,45 +219,43 @@ static void print_in_brief(const struct printer *printer, const struct group *gr
                    aside);
 }
 
-static struct groups condense(const struct groups *groups, size_t from, struct arena *arena)
+static struct groups condense(const struct groups *groups, size_t from, group_key *key,
+                              struct arena *arena)
 {
     struct groups brief = {0};
     for (size_t i = from; i < groups->count; i++)
-        join(&brief, groups->items[i], code_key, arena);
+        join(&brief, groups->items[i], key, arena);
     return brief;
 }
 
-/* At most one line for each code will follow, and notes give way to a warning in full. */
-static size_t lines_to_reserve(const struct groups *groups, size_t from)
+/* For each group, how many lines the warnings from it on take in brief. Notes give way to them. */
+static size_t *lines_in_brief(const struct groups *groups, struct arena *arena)
 {
-    bool seen[CODE_COUNT] = {false};
-    size_t lines = 0;
-    for (size_t i = from; i < groups->count; i++) {
-        const struct finding *first = groups->items[i]->first->finding;
-        lines += first->severity != SEVERITY_NOTE && !seen[finding_code(first)];
-        seen[finding_code(first)] = true;
+    size_t *lines = arena_alloc(arena, groups->count + 1, sizeof *lines);
+    struct map seen = {0};
+    for (size_t i = groups->count; i--;) {
+        const struct message *first = groups->items[i]->first;
+        lines[i] = lines[i + 1]
+                 + (first->finding->severity != SEVERITY_NOTE
+                    && map_add(arena, &seen, package_key(first, arena)));
     }
     return lines;
 }
 
-static bool replaces_what_fails(const struct group *group)
+/* The first import of each warning, and with -v of each note, that only a run can settle. */
+static struct strings doubtful_imports(const struct printer *printer, const struct groups *groups)
 {
-    const struct finding *finding = group->first->finding;
-    enum fix_kind kind = finding->fix.kind;
-    return finding->severity == SEVERITY_ERROR
-        && (kind == FIX_REINSTALL || kind == FIX_REINSTALL_BUILD || kind == FIX_CHANGE_RELEASE
-            || kind == FIX_MATCH_RELEASE || finding->kind == FINDING_FRAMEWORK_WITHOUT_STACK);
-}
-
-/* Other errors often follow from a wrong release, and replacing it would take back a repair. */
-static struct groups replacements_first(const struct groups *groups, struct arena *arena)
-{
-    struct groups ordered = {0};
-    for (int first = 1; first >= 0; first--)
-        LIST_EACH (group, groups)
-            if (replaces_what_fails(*group) == first)
-                LIST_PUSH(arena, &ordered, *group);
-    return ordered;
+    struct strings names = {0};
+    struct map seen = {0};
+    LIST_EACH (group, groups)
+        for (size_t i = 0; i < (*group)->doubtful.list.count; i++)
+            if ((printer->verbosity == VERBOSITY_FULL
+                 || (i == 0 && (*group)->first->finding->severity == SEVERITY_WARNING))
+                && map_add(printer->arena, &seen, (*group)->doubtful.list.items[i]))
+                LIST_PUSH(printer->arena, &names, (*group)->doubtful.list.items[i]);
+    if (printer->verbosity != VERBOSITY_FULL)
+        names.count = MIN_OF(names.count, (size_t)MOST_OFFERED);
+    return printer->verbosity == VERBOSITY_QUIET && !printer->strict ? (struct strings){0} : names;
 }
 
 /* Decides which group prints each command. */
@@ -262,14 +319,15 @@ bool findings_print_open(const struct printer *printer, const struct findings *f
                          size_t lines)
 {
     struct groups groups = group_findings(printer, findings, false, cause_and_fix_key);
-    groups = replacements_first(&groups, printer->arena);
-    size_t used = 0;
+    struct strings doubtful = doubtful_imports(printer, &groups);
+    const size_t *brief_lines = lines_in_brief(&groups, printer->arena);
+    size_t used = doubtful.count > 0;
     size_t next = 0;
     for (; next < groups.count; next++) {
         const struct group *group = groups.items[next];
         enum severity severity = group->first->finding->severity;
         bool fits = severity == SEVERITY_WARNING && printer->verbosity == VERBOSITY_NORMAL
-                 && used + lines_in_full(group) + lines_to_reserve(&groups, next + 1) <= lines;
+                 && used + lines_in_full(group) + brief_lines[next + 1] <= lines;
         bool fails =
             severity == SEVERITY_ERROR || (printer->strict && severity == SEVERITY_WARNING);
         if (!fails && printer->verbosity != VERBOSITY_FULL && !fits)
@@ -279,10 +337,19 @@ bool findings_print_open(const struct printer *printer, const struct findings *f
     share_out_commands(&groups, next, printer->arena);
     for (size_t i = 0; i < next; i++)
         print_in_full(printer, groups.items[i]);
-    struct groups brief = condense(&groups, next, printer->arena);
+    struct groups brief = condense(
+        &groups, next, used + brief_lines[next] <= lines ? package_key : code_key, printer->arena);
     LIST_EACH (group, &brief)
         if (printer->verbosity == VERBOSITY_NORMAL && used++ < lines)
             print_in_brief(printer, *group);
+    if (doubtful.count) {
+        struct shell_command command =
+            import_command(&doubtful, printer->arguments, printer->arena);
+        print_text(printer, TINT_NONE,
+                   arena_printf(printer->arena, "to run these imports and see: %s",
+                                command_line(&command, printer->arena)));
+        print_end(printer);
+    }
     return next < groups.count;
 }
 

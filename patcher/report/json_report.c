@@ -49,7 +49,8 @@ static json_t *describe_commands(const struct shell_commands *commands)
     return lists;
 }
 
-static json_t *describe_finding(const struct message *told)
+static json_t *describe_finding(const struct message *told, const struct strings *arguments,
+                                struct arena *arena)
 {
     const struct finding *finding = told->finding;
     const struct wording *words = &told->words;
@@ -75,6 +76,14 @@ static json_t *describe_finding(const struct message *told)
     set(object, "message", text(buffer_text(&message)));
     set(object, "fix", text(told->fix ? told->fix : ""));
     set(object, "commands", describe_commands(&words->commands));
+    set(object, "import", text(finding->import));
+    set(object, "reach", text(reach_word(finding->reach)));
+    set(object, "cause", text(cause_word(finding->cause)));
+    if (told->doubtful_import) {
+        struct shell_command command = import_command(
+            &(struct strings){&(const char *){told->doubtful_import}, 1, 1}, arguments, arena);
+        set(object, "confirm", text(command_line(&command, arena)));
+    }
     set(object, "fixed", json_boolean(finding->fixed));
     if (finding->all_bytes)
         set(object, "bytes", json_integer((json_int_t)finding->bytes));
@@ -158,7 +167,7 @@ static json_t *describe_target(const struct outcome *outcome, const struct strin
     struct arena scratch = {0};
     struct messages messages = messages_of(&outcome->findings, arguments, &scratch);
     LIST_EACH (message, &messages)
-        append(findings, describe_finding(message));
+        append(findings, describe_finding(message, arguments, &scratch));
     arena_release(&scratch);
     json_t *changes = json_array();
     LIST_EACH (change, &outcome->changes)

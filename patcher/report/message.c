@@ -11,6 +11,9 @@ struct messages messages_of(const struct findings *findings, const struct string
         struct message message = {.finding = *finding, .words = wording_of(*finding, arena)};
         advice_give(&adviser, *finding, &message.words);
         message.fix = commands_line(message.words.fix, &message.words.commands, arena);
+        if ((*finding)->severity != SEVERITY_ERROR && (*finding)->reach >= REACH_OPTIONAL
+            && !(*finding)->fixed && (*finding)->world->host)
+            message.doubtful_import = (*finding)->import;
         struct map owners = {0};
         LIST_EACH (subject, &(*finding)->subjects) {
             const struct distribution *owner = subject->file ? subject->file->owner : NULL;
@@ -21,6 +24,17 @@ struct messages messages_of(const struct findings *findings, const struct string
         LIST_PUSH(arena, &messages, message);
     }
     return messages;
+}
+
+struct shell_command import_command(const struct strings *names, const struct strings *arguments,
+                                    struct arena *arena)
+{
+    struct shell_command command = {0};
+    command_add(&command, arena, "wheelfix", "check", NULL);
+    LIST_EACH (name, names)
+        command_add(&command, arena, "--import", *name, NULL);
+    command_add_all(&command, arguments, arena);
+    return command;
 }
 
 const char *severity_word(enum severity severity)

@@ -7,9 +7,10 @@
 struct message {
     const struct finding *finding;
     struct wording words;
-    const char *fix;       /* its words and its commands in one line, or NULL */
-    struct strings files;  /* the names of its subjects */
-    struct strings owners; /* their distributions */
+    const char *fix;             /* its words and its commands in one line, or NULL */
+    struct strings files;        /* the names of its subjects */
+    struct strings owners;       /* their distributions */
+    const char *doubtful_import; /* one that may fail, and that --import would settle; or NULL */
 };
 
 struct messages {
@@ -19,6 +20,10 @@ struct messages {
 /* `arguments` are those that a printed wheelfix command has to repeat. */
 struct messages messages_of(const struct findings *findings, const struct strings *arguments,
                             struct arena *arena);
+
+/* `wheelfix check --import NAME` for each name, with the targets and options of this run. */
+struct shell_command import_command(const struct strings *names, const struct strings *arguments,
+                                    struct arena *arena);
 
 const char *severity_word(enum severity severity);
 

@@ -147,6 +147,11 @@ static void add_branches(struct outcome *outcome, const struct world *world,
             .path = dependency->loaded ? shown_path(world, dependency->loaded->file) : NULL,
             .via = dependency->answer.via,
             .kind = dependency->kind};
+        if (!dependency->answer.found) {
+            struct query query = dependency_query(load, dependency);
+            query.log = &branch.searched;
+            search_run(load->process->ldso, &query);
+        }
         LIST_PUSH(world->arena, &outcome->tree, branch);
         if (dependency->loaded && dependency->brought_it_in)
             add_branches(outcome, world, load, dependency->loaded, depth + 1);

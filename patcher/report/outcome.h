@@ -50,6 +50,7 @@ struct branch {
     const char *path; /* NULL if it is not found */
     enum via via;
     enum dependency_kind kind;
+    struct searched_places searched; /* if it is not found */
 };
 
 struct outcome {

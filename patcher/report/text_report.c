@@ -6,7 +6,27 @@
 #include "patcher/report/message.h"
 
 /* A working environment should cost a glance, and a broken one a screen. */
-enum { LINES_AT_A_GLANCE = 15, LINES_ON_A_SCREEN = 36, MOST_CHANGES = 6 };
+enum { LINES_AT_A_GLANCE = 12, LINES_ON_A_SCREEN = 36, MOST_CHANGES = 6 };
+
+static void print_searched(const struct printer *printer, const struct branch *branch)
+{
+    static const char *const outcomes[] = {
+        [PLACE_LACKS_IT] = "not there",
+        [PLACE_IS_ABSENT] = "skipped: it does not exist",
+        [PLACE_HAS_FOREIGN] = "skipped: that copy is for another machine",
+        [PLACE_IS_HIDDEN] = "skipped: a file that has a RUNPATH inherits no RPATH",
+        [PLACE_IS_NOT_INHERITED] = "skipped: a RUNPATH serves only its own file",
+    };
+    LIST_EACH (place, &branch->searched) {
+        fprintf(printer->stream, "%*s", (int)branch->depth * 2 + 4, "");
+        print_text(printer, TINT_NOTE,
+                   arena_printf(printer->arena, "%s (%s%s%s): %s", place->folder,
+                                via_word(place->via), place->path_owner ? " of " : "",
+                                place->path_owner ? place->path_owner->name : "",
+                                outcomes[place->outcome]));
+        print_end(printer);
+    }
+}
 
 static void print_tree(const struct printer *printer, const struct outcome *outcome)
 {
@@ -22,6 +42,8 @@ static void print_tree(const struct printer *printer, const struct outcome *outc
         if (branch->kind == DEPENDENCY_DLOPEN)
             print_text(printer, TINT_NOTE, ", opened at run time");
         print_end(printer);
+        if (printer->verbosity == VERBOSITY_FULL)
+            print_searched(printer, branch);
     }
 }
 
@@ -186,7 +208,7 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
 
     size_t lines = LINES_ON_A_SCREEN;
     if (!errors && outcome->target->type != TARGET_WHEEL)
-        lines = MAX_OF(LINES_AT_A_GLANCE / MAX_OF(installed_count, (size_t)1), (size_t)5) - 1;
+        lines = MAX_OF(LINES_AT_A_GLANCE / MAX_OF(installed_count, (size_t)1), (size_t)4) - 1;
     bool shortened = findings_print_open(printer, &outcome->findings, lines);
     bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING)
                  || (outcome->status != STATUS_UNCHANGED && outcome_count(outcome, SEVERITY_NOTE));

@@ -30,6 +30,11 @@
 #define OLD_INTERFACE                                                                              \
     "built for {built_for}, and the installed {needed_for} refuses such builds", NULL,             \
         "build it again, or go back to {built_for}"
+#define BY_NAME_FROM_PYTHON                                                                        \
+    "installed, but Python asks for it by name, and the loader does not look there", "{others}"
+#define WANTS_EXECUTABLE_STACK                                                                     \
+    "asks for an executable stack, which glibc 2.41 and later refuse", NULL, NULL,                 \
+        CLEARED_STACK_CAVEAT
 #define TOO_OLD "too old: it lacks version {version}", "{winner}"
 #define FIRST_FILE_IS(what)                                                                        \
     "the first file of that name is " what, "{found}",                                             \
@@ -57,6 +62,8 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {"another wheel installs it, but no search path leads there", "{others}"},
     [FINDING_OFF_PATH_IN_PREFIX] = {"in the environment's lib, but no search path leads to it",
                                     "{others}"},
+    [FINDING_OFF_PATH_FOR_PYTHON] = {BY_NAME_FROM_PYTHON},
+    [FINDING_MAY_BE_OFF_PATH_FOR_PYTHON] = {BY_NAME_FROM_PYTHON},
     [FINDING_SPLIT_LAYOUT] = {OUT_OF_SPLIT_REACH},
     [FINDING_SPLIT_LAYOUT_UNLIKELY] = {OUT_OF_SPLIT_REACH},
     [FINDING_OTHER_NAME] = {"exists only under another name", "{others}"},
@@ -127,6 +134,10 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "{found}",
          "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls={tls_reserve}, or "
          "use a build without -ftls-model=initial-exec"},
+    [FINDING_STATIC_TLS_ALIGNMENT] =
+        {"cannot allocate memory in static TLS block: it is aligned to {tls_wanted} bytes, and the "
+         "loader allows {tls_left}",
+         "{found}", "use a build without -ftls-model=initial-exec, or name it in LD_PRELOAD"},
     [FINDING_STATIC_TLS_ON_MUSL] =
         {"it uses initial-exec TLS, which musl refuses in a library that is opened", "{found}",
          "use a build without -ftls-model=initial-exec, or name it in LD_PRELOAD"},
@@ -165,19 +176,20 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_EDITABLE_NOT_BUILT] =
         {"{package} was installed as editable with native code, and its project now has none", NULL,
          "install it again"},
-    [FINDING_UNUSED_FILE_GONE] =
-        {"gone, although the RECORD of {package} lists it; nothing is known to load it", NULL,
-         "install it again, if it was not removed on purpose"},
+    [FINDING_GONE_FROM_CONDA] = {"gone, although the conda package {package} lists it"},
+    [FINDING_CUT_SHORT] = {"cut short or overwritten: it is not the file that {package} installed",
+                           NULL, "install it again"},
     [FINDING_LIBRARY_REPLACED] =
-        {"it is not the file that {package} installed, and has none of the "
-         "functions that {package} calls",
-         NULL, "install it again"},
+        {"not the size that {package} installed, so it may lack what Python calls", NULL,
+         "install it again, unless it was only stripped"},
     [FINDING_ENTRY_POINT_DAMAGED] =
         {"{package} loads it, but it is damaged, or is no library for Linux", NULL,
          "install or build it again"},
     [FINDING_IMPORT_ORDER] = {"{second} fails if {first} is imported before it, since that loads a "
                               "copy without {demangled}",
                               "{contest}", "import {second} first"},
+    [FINDING_DISPLACES_QT] = {"after `import {package}`, an application of {other_package} takes "
+                              "these Qt plug-ins for its own, and aborts"},
     [FINDING_TRACED_FAILURE] = {"the traced command could not load it", NULL,
                                 "install it, or put its folder on LD_LIBRARY_PATH"},
     [FINDING_TRACED_OUT_OF_REACH] = {"the traced command could not load it, and the file that asks "
@@ -214,6 +226,10 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_FOREIGN_FILE] = {"built for {built_for}, not for {needed_for}", NULL,
                               "use a build for {needed_for}"},
     [FINDING_MISSING_ON_HOST] = {"not found", NULL, "install the system package that holds it"},
+    [FINDING_MISSING_FOR_PYTHON] = {"Python asks for it by name, and it is not found", NULL,
+                                    "install the system package that holds it"},
+    [FINDING_MISSING_FROM_CONDA_RELEASE] =
+        {"conda's {package} {needed_for} has another release of it, and a package requires {line}"},
     [FINDING_MISSING_FROM_WHEEL] = {"neither in the wheel nor guaranteed by its platform tag", NULL,
                                     "bundle it with --bundle, name its wheel with --with, or "
                                     "--exclude it if hosts provide it"},
@@ -247,8 +263,8 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_CRASHES_WITHOUT_DRIVER] =
         {"once it can load, it crashes on a host with no {vendor} driver", NULL,
          "install the driver, or do not ask for the GPU on such a host"},
-    [FINDING_EXECUTABLE_STACK] = {"asks for an executable stack, which glibc 2.41 and later refuse",
-                                  NULL, NULL, CLEARED_STACK_CAVEAT},
+    [FINDING_EXECUTABLE_STACK] = {WANTS_EXECUTABLE_STACK},
+    [FINDING_REFUSED_STACK] = {WANTS_EXECUTABLE_STACK},
     [FINDING_PURELIB_BINARIES] = {HOLDS_LIBRARIES},
     [FINDING_PURELIB_TAGGED_ANY] =
         {HOLDS_LIBRARIES, "give the wheel a Linux platform tag in place of `any`, then repair it"},
@@ -324,6 +340,11 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_UNREADABLE_RECORD] =
         {"this RECORD cannot be used, so the owners of its files are guessed: {reason}", NULL,
          "run wheelfix as a user who can read it, or install that distribution again"},
+    [FINDING_EMPTY_RECORD] = {"this RECORD is empty, so a lost file would not be noticed", NULL,
+                              "install that distribution again"},
+    [FINDING_UNREADABLE_SOURCE] =
+        {"larger than 16 MiB or not readable, so what it imports was not followed", NULL,
+         "run the import with --import"},
     [FINDING_UNREADABLE_REQUIREMENT] =
         {"{package} has a requirement that cannot be understood, and so is left out: {line}"},
     [FINDING_STALE_RECORD] =
@@ -356,6 +377,7 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_OPTION_MATCHES_NO_ENTRY] = {"--drop-path '{option}' had no effect: no entry matches"},
     [FINDING_OPTION_MATCHES_NO_NAME] =
         {"--exclude '{option}' had no effect: no file asks for such a library"},
+    [FINDING_OPTION_MATCHES_NO_FINDING] = {"--ignore '{option}' had no effect: no finding matches"},
     [FINDING_OPTION_MATCHES_NO_STACK] =
         {"--clear-execstack had no effect: no file asks for an executable stack"},
     [FINDING_NOT_STRIPPED] = {"not stripped, since that would drop the data at the file's end"},
@@ -482,8 +504,8 @@ struct wording wording_of(const struct finding *finding, struct arena *arena)
         fill_in(row->cause, finding, arena), fill_in(row->found, finding, arena),
         fill_in(row->fix, finding, arena), fill_in(row->caveat, finding, arena)};
     if (finding->is_preloaded)
-        wording.cause = arena_printf(arena, "%s; it works only while Python code loads it first",
-                                     wording.cause);
+        wording.cause =
+            arena_printf(arena, "%s; it works only if Python code loads it first", wording.cause);
     if (finding->is_other_build)
         wording = (struct wording){
             arena_printf(arena, "%s, for a build that is not used, since another works",

@@ -4,6 +4,7 @@
 #ifndef WHEELFIX_RESOLVE_MODEL_H
 #define WHEELFIX_RESOLVE_MODEL_H
 
+#include "patcher/catalog/packages.h"
 #include "patcher/ldso/binding.h"
 #include "patcher/ldso/ldso.h"
 #include "patcher/ldso/trace.h"
@@ -24,6 +25,7 @@ struct model {
     struct requirements requirements;
     struct symbol_tables symbols;
     struct binder binder;
+    struct package_facts package_facts;
     struct id_map refusals; /* by file: why the ELF editor refused it */
 
     /* What each folder has learnt. Only its own cache.h says what is inside. */

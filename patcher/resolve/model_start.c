@@ -42,6 +42,7 @@ void model_start(struct model *model, const struct world *world, const struct se
                                      .context = model,
                                      .arena = arena},
                             .requirements = {.world = world, .arena = arena},
+                            .package_facts = package_facts_load(arena),
                             .symbols = {.arena = arena},
                             .binder = {.tables = &model->symbols}};
 }

@@ -11,11 +11,12 @@ bool pattern_matches_file(const char *pattern, const char *file)
 
 static bool is_ignored(const struct settings *settings, enum finding_code code, const char *file)
 {
+    bool matches = false;
     LIST_EACH (ignored, &settings->ignored)
         if (ignored->code == code
             && (!ignored->files || (file && pattern_matches_file(ignored->files, file))))
-            return true;
-    return false;
+            matches = ignored->has_matched = true;
+    return matches;
 }
 
 bool settings_admit(const struct settings *settings, struct findings *findings,
@@ -38,4 +39,20 @@ void settings_report(const struct settings *settings, struct findings *findings,
 {
     finding.severity = severity_of_kind(finding.kind);
     settings_admit(settings, findings, finding, arena);
+}
+
+void settings_report_idle(const struct settings *settings, const struct target *target,
+                          struct findings *findings, struct arena *arena)
+{
+    LIST_EACH (ignored, &settings->ignored) {
+        const char *code = finding_code_word(ignored->code);
+        if (!ignored->has_matched)
+            settings_report(settings, findings,
+                            (struct finding){.kind = FINDING_OPTION_MATCHES_NO_FINDING,
+                                             .target = target,
+                                             .option = ignored->files ? arena_printf(
+                                                           arena, "%s:%s", code, ignored->files)
+                                                                      : code},
+                            arena);
+    }
 }

@@ -7,6 +7,7 @@
 struct ignored_code {
     enum finding_code code;
     const char *files; /* a pattern of files or of the library, or NULL for all */
+    bool has_matched;  /* the one thing here that a run writes */
 };
 
 struct assignment {
@@ -53,5 +54,9 @@ bool settings_admit(const struct settings *settings, struct findings *findings,
 /* The same for a finding that is about no load, and so has the severity of its kind. */
 void settings_report(const struct settings *settings, struct findings *findings,
                      struct finding finding, struct arena *arena);
+
+/* Adds a note for each --ignore that has matched no finding so far. */
+void settings_report_idle(const struct settings *settings, const struct target *target,
+                          struct findings *findings, struct arena *arena);
 
 #endif

@@ -1,8 +1,11 @@
 #include "patcher/world/conda.h"
 
+#include <jansson.h>
+
 #include "patcher/base/file.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/catalog/library_name.h"
 #include "patcher/world/site_names.h"
 #include "wheel/limits.h"
 
@@ -115,4 +118,53 @@ struct strings conda_libraries_of(const struct distribution *distribution, struc
         buffer_release(&text);
     }
     return libraries;
+}
+
+/* Most of a record is hashes, so only the array under this key is parsed. */
+static json_t *array_named(const struct buffer *text, const char *key)
+{
+    const char *at = strstr(buffer_text(text), key);
+    return at ? json_loads(at + strlen(key), JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+}
+
+/* False if its Python metadata is gone. */
+static bool read_record(struct conda_record *record, const struct buffer *text, const char *prefix,
+                        struct arena *arena)
+{
+    json_t *files = array_named(text, "\"files\":");
+    bool is_current = true;
+    for (size_t i = 0; is_current && i < json_array_size(files); i++) {
+        const char *name = json_string_value(json_array_get(files, i));
+        if (name && library_name_is_likely(path_name(name)))
+            LIST_PUSH(arena, &record->libraries, arena_string(arena, name));
+        else if (name && (text_ends(name, "-info/METADATA") || text_ends(name, "-info/PKG-INFO")))
+            is_current = file_exists(path_join(arena, prefix, name));
+    }
+    json_decref(files);
+    json_t *depends = array_named(text, "\"depends\":");
+    for (size_t i = 0; i < json_array_size(depends); i++)
+        if (json_is_string(json_array_get(depends, i)))
+            LIST_PUSH(arena, &record->depends,
+                      arena_string(arena, json_string_value(json_array_get(depends, i))));
+    json_decref(depends);
+    return is_current;
+}
+
+struct conda_records conda_records_read(const char *prefix, struct arena *arena)
+{
+    struct conda_records records = {0};
+    const char *folder = path_join(arena, prefix, "conda-meta");
+    struct strings names = folder_list(arena, folder);
+    struct buffer text = {0};
+    LIST_EACH (name, &names) {
+        struct conda_record record = {.package = package_named_by(*name, arena)};
+        struct error ignored;
+        buffer_truncate(&text, 0);
+        if (record.package
+            && file_read_all(path_join(arena, folder, *name), METADATA_SIZE_LIMIT, &text, &ignored)
+            && strstr(buffer_text(&text), ".so") && read_record(&record, &text, prefix, arena))
+            LIST_PUSH(arena, &records, record);
+    }
+    buffer_release(&text);
+    return records;
 }

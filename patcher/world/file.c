@@ -40,15 +40,18 @@ static struct search_path search_path_of(const struct object_facts *facts, struc
     return path;
 }
 
-static bool exports_module_hook(const struct file *file, struct source *source, struct arena *arena)
+static bool exports_module_hook(struct file *file, struct source *source, struct arena *arena)
 {
     if (!text_ends(file->name, ".so"))
         return false;
     const char *stem = arena_substring(arena, file->name, strcspn(file->name, "."));
     struct strings hooks = module_hooks(stem, path_name(file->folder), arena);
-    LIST_EACH (hook, &hooks)
-        if (symbols_export(source, *hook))
+    LIST_EACH (hook, &hooks) {
+        if (symbols_export(source, *hook)) {
+            file->has_only_export_hook = text_starts(*hook, "PyModExport");
             return true;
+        }
+    }
     return false;
 }
 

@@ -65,6 +65,7 @@ struct file {
     struct search_path search_path;
     bool is_alias;  /* it has no code, and only stands for the one library that it needs */
     bool is_module; /* a Python extension module */
+    bool has_only_export_hook; /* PyModExport_NAME, and no PyInit_NAME */
 
     bool was_resized;                 /* its size is not the one in its owner's RECORD */
     struct strings records;           /* the installed RECORDs that list it */

@@ -6,6 +6,7 @@
 #include "patcher/base/text.h"
 #include "patcher/world/file.h"
 #include "patcher/world/folder_walk.h"
+#include "patcher/world/loading_scripts.h"
 #include "patcher/world/ownership.h"
 
 /* One for each member, so that the threads share nothing. */
@@ -154,6 +155,7 @@ void inventory_load(const struct targets *given, const struct workers *workers, 
     LIST_EACH (target, &targets)
         if ((*target)->root)
             finish_installed(*target, &owners.on_disk, arena);
+    loading_scripts_find(&targets, workers, arena);
 }
 
 void inventory_release(const struct targets *targets)

@@ -66,8 +66,10 @@ void ld_cache_parse(struct ld_cache *cache, struct slice bytes, struct arena *ar
         const char *path = slice_string(table, stored.path);
         if (!name || !path)
             continue;
-        if (!map_get(&cache->by_name, name))
+        if (!map_get(&cache->by_name, name)) {
             map_put(arena, &cache->by_name, name, ARENA_NEW(arena, struct cache_entries));
+            LIST_PUSH(arena, &cache->names, name);
+        }
         struct cache_entries *entries = map_get(&cache->by_name, name);
         LIST_PUSH(arena, entries, (struct cache_entry){stored.flags, stored.capabilities, path});
     }

@@ -9,6 +9,7 @@
 /* A zeroed cache is empty. */
 struct ld_cache {
     struct map by_name;
+    struct strings names;
 };
 
 /* Keeps the entries that it can read, as the loader does. It points into `bytes`. */

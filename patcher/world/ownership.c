@@ -9,6 +9,7 @@
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
 #include "patcher/world/conda.h"
+#include "patcher/world/loading_scripts.h"
 #include "wheel/limits.h"
 #include "wheel/metadata/record.h"
 #include "wheel/metadata/record_sanity.h"
@@ -61,6 +62,8 @@ static enum installer read_installer(const char *info, struct arena *arena)
     buffer_release(&text);
     if (text_equal(name, "uv"))
         return INSTALLER_UV;
+    if (text_equal(name, "conda"))
+        return INSTALLER_CONDA;
     return text_equal(name, "pip") ? INSTALLER_PIP : INSTALLER_OTHER;
 }
 
@@ -167,10 +170,13 @@ static void read_rows(const struct reading *self, struct slice text)
     const char *site = path_folder(&scratch, self->distribution->info);
     struct record record = {0};
     record_parse(&record, text, &scratch);
+    self->distribution->has_empty_record = record.count == 0;
     LIST_EACH (row, &record) {
         const char *path = path_fold(&scratch, path_join(&scratch, site, row->path));
         struct file *file = map_get(&self->owners->on_disk, path);
         distribution_note_top(self->distribution, row->path, arena);
+        if (!self->target->context_only && script_is_worth_reading(row->path))
+            LIST_PUSH(arena, &self->distribution->loading_scripts, arena_string(arena, path));
         bool is_library = library_name_is_likely(path_name(path));
         if (!file && (!path_inside(site, path) || is_library))
             file = find_elsewhere(self, path, &scratch);
@@ -178,7 +184,8 @@ static void read_rows(const struct reading *self, struct slice text)
             claim(self, file, row);
         else if (is_library && !file_exists(path))
             LIST_PUSH(arena, &self->distribution->gone, arena_string(arena, row->path));
-        else if ((text_ends(path, ".so") && access(path, R_OK) == 0) || text_ends(path, ".pyd"))
+        else if (((is_library || text_ends(path, ".so")) && access(path, R_OK) == 0)
+                 || text_ends(path, ".pyd"))
             note_not_elf(self->distribution, row, path, arena);
     }
     arena_release(&scratch);
@@ -256,11 +263,34 @@ static const struct distribution *improvise(struct target *target, const char *n
     return distribution;
 }
 
+static bool was_installed_before(const struct distribution *a, const struct distribution *b)
+{
+    struct stat first, second;
+    if (stat(a->record, &first) || stat(b->record, &second))
+        return false;
+    return first.st_mtim.tv_sec != second.st_mtim.tv_sec
+             ? first.st_mtim.tv_sec < second.st_mtim.tv_sec
+             : first.st_mtim.tv_nsec < second.st_mtim.tv_nsec;
+}
+
+/* What an old release listed is not missed. */
+static void supersede_older(const struct distribution *a, const struct distribution *b)
+{
+    struct distribution *old = (struct distribution *)(was_installed_before(b, a) ? b : a);
+    old->is_superseded = true;
+    old->gone = old->resized = old->not_elf = (struct strings){0};
+}
+
 void ownership_adopt_orphans(struct target *target, struct arena *arena)
 {
     struct map by_name = {0};
-    LIST_EACH (distribution, &target->distributions)
-        map_put(arena, &by_name, (*distribution)->metadata.name, *distribution);
+    LIST_EACH (distribution, &target->distributions) {
+        const struct distribution *namesake = map_get(&by_name, (*distribution)->metadata.name);
+        if (namesake && namesake->record && (*distribution)->record)
+            supersede_older(namesake, *distribution);
+        if (!(*distribution)->is_superseded)
+            map_put(arena, &by_name, (*distribution)->metadata.name, *distribution);
+    }
 
     LIST_EACH (item, &target->files) {
         struct file *file = *item;

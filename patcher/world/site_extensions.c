@@ -122,11 +122,20 @@ static void follow_finder(struct reader *self, const char *module, const char *i
     }
 }
 
+static bool runs_at_start(const char *name)
+{
+    return text_ends(name, ".pth") || text_ends(name, ".start");
+}
+
 static void follow_pth(struct reader *self, const char *name)
 {
     const char *info = map_get(&self->editable_infos, name);
     struct pth_file pth;
-    pth_file_parse(&pth, read_text(self, self->site->root, name), self->site->root, self->arena);
+    struct slice text = read_text(self, self->site->root, name);
+    if (text_ends(name, ".start"))
+        start_file_parse(&pth, text, self->arena);
+    else
+        pth_file_parse(&pth, text, self->site->root, self->arena);
     LIST_EACH (folder, &pth.folders)
         follow_folder(self, *folder, info);
     for (size_t i = 0; info && i < pth.imports.count; i++)
@@ -142,7 +151,7 @@ static bool note_if_editable(struct reader *self, const char *info)
     struct record record = {0};
     record_parse(&record, read_text(self, info, "RECORD"), self->arena);
     LIST_EACH (row, &record)
-        if (text_ends(row->path, ".pth"))
+        if (runs_at_start(row->path))
             map_put(self->arena, &self->editable_infos, row->path, info);
     return true;
 }
@@ -185,7 +194,7 @@ void site_extensions_read(struct site_extensions *extensions, const struct targe
             LIST_PUSH(arena, &editables, info);
     }
     LIST_EACH (name, &names)
-        if (text_ends(*name, ".pth") && **name != '.')
+        if (runs_at_start(*name) && **name != '.')
             follow_pth(&self, *name);
     LIST_EACH (info, &editables)
         if (!map_get(&self.followed, *info))

@@ -9,20 +9,24 @@
 struct file;
 
 /* What INSTALLER says. Whether conda installed it is a question for conda.h. */
-enum installer { INSTALLER_OTHER, INSTALLER_PIP, INSTALLER_UV };
+enum installer { INSTALLER_OTHER, INSTALLER_PIP, INSTALLER_UV, INSTALLER_CONDA };
 
 struct distribution {
-    struct metadata metadata; /* its name is never NULL */
-    struct strings tops;      /* its top-level packages and modules that have Python source */
-    const char *platform_tag; /* the first in an installed WHEEL, or NULL */
-    bool is_pure;             /* its wheel said that it runs on any system */
-    bool improvised;          /* it has no metadata, and stands for a folder of ownerless files */
+    struct metadata metadata;       /* its name is never NULL */
+    struct strings tops;            /* its top-level packages and modules that have Python source */
+    struct strings loading_scripts; /* once installed; see loading_scripts.h */
+    const char *platform_tag;       /* the first in an installed WHEEL, or NULL */
+    bool is_pure;                   /* its wheel said that it runs on any system */
+    bool improvised; /* it has no metadata, and stands for a folder of ownerless files */
     enum installer installer;
     struct direct_url origin; /* zeroed for one that came from an index */
     const struct target *target;
     const char *info;           /* the installed .dist-info or .egg-info, or NULL */
     const char *record;         /* the installed RECORD, or NULL */
     const char *record_trouble; /* why that could not be read or understood, or NULL */
+    bool has_empty_record;
+    bool
+        is_superseded; /* an upgrade has left its metadata behind, beside that of the new release */
     /* Libraries and modules that RECORD lists and that are something else, and those of them whose
      * size is not RECORD's. */
     struct strings not_elf, resized;

@@ -94,11 +94,17 @@ def survey(kept: Kept) -> dict[str, dict]:
     return {name: package for name, package in found.items() if package}
 
 
-def judge(kept: Kept, healthy: dict[str, dict], scene: dict) -> dict:
-    """Tries the changed package, then each that used a changed file. Call it inside the scene."""
+def users_of(healthy: dict[str, dict], scene: dict) -> list[str]:
+    """The packages that map a changed file: its own first, then the small ones."""
     touched, owner = set(scene["remove"]), scene["package"]
     users = [name for name in healthy if not touched.isdisjoint(healthy[name]["mapped"])]
     users.sort(key=lambda name: (name != owner, len(healthy[name]["mapped"])))
+    return users
+
+
+def judge(kept: Kept, healthy: dict[str, dict], scene: dict) -> dict:
+    """Tries the changed package, then each that used a changed file. Call it inside the scene."""
+    touched, owner, users = set(scene["remove"]), scene["package"], users_of(healthy, scene)
     verdict = {"verdict": LOADS, "why": ""}
     for name in users:
         package = healthy[name]

@@ -12,7 +12,8 @@
 static void read_source(struct slice text, struct arena *arena)
 {
     struct python_source source;
-    python_source_read(&source, text, arena);
+    struct loading_calls calls = loading_calls_load(arena);
+    python_source_read(&source, text, &calls, arena);
     bool deferred = false;
     LIST_EACH (step, &source) {
         REQUIRE(step->level || *step->module);

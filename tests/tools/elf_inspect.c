@@ -45,7 +45,6 @@ static bool print_facts(struct source *source, struct error *err)
         print_text("flag", facts.no_default_folders ? "nodeflib" : NULL);
         print_text("flag", facts.no_open ? "noopen" : NULL);
         print_text("flag", facts.bind_now ? "now" : NULL);
-        print_text("flag", facts.is_global ? "global" : NULL);
         print_text("flag", facts.uses_static_tls ? "static-tls" : NULL);
         print_text("table", facts.has_version_table ? "VERSYM" : NULL);
         print_text("table", facts.uses_relr ? "RELR" : NULL);

@@ -7,11 +7,12 @@
 
 static void print_step(const char *path, const struct source_step *step, struct arena *arena)
 {
-    printf("%s\t%s\t%u\t%s\t%s\t%s%s%s%s%s%s\n", path, step->kind == STEP_LOAD ? "load" : "import",
-           step->level, step->module, strings_join(arena, &step->names, ","),
-           step->is_prefix ? "prefix " : "", step->is_global ? "global " : "",
-           step->guarded ? "guarded " : "", step->conditional ? "conditional " : "",
-           step->deferred ? "deferred:" : "", step->deferred ? step->function : "");
+    printf("%s\t%s\t%u\t%s\t%s\t%s%s%s%s%s%s\n", path,
+           step->kind == STEP_IMPORT ? "import" : "load", step->level, step->module,
+           strings_join(arena, &step->names, ","), step->is_prefix ? "prefix " : "",
+           step->is_global ? "global " : "", step->guarded ? "guarded " : "",
+           step->conditional ? "conditional " : "", step->deferred ? "deferred:" : "",
+           step->deferred ? step->function : "");
 }
 
 int main(int argc, char **argv)
@@ -25,7 +26,8 @@ int main(int argc, char **argv)
         }
         struct arena arena = {0};
         struct python_source source;
-        python_source_read(&source, buffer_slice(&text), &arena);
+        struct loading_calls calls = loading_calls_load(&arena);
+        python_source_read(&source, buffer_slice(&text), &calls, &arena);
         buffer_release(&text);
         LIST_EACH (step, &source)
             print_step(argv[i], step, &arena);

@@ -27,8 +27,8 @@ static const struct blame *blame_for(struct check *check, const struct root *roo
  * held to those that its own libraries should have. */
 static bool is_held_to(const struct root *root, const struct blame *blame)
 {
-    return root->kind != ROOT_TOP_LIBRARY || blame->broken || blame->cause == CAUSE_OLD_CXX_ABI
-        || blame->cause == CAUSE_NEW_CXX_ABI;
+    return root->kind != ROOT_TOP_LIBRARY || blame->broken || blame->cause == BLAME_OLD_CXX_ABI
+        || blame->cause == BLAME_NEW_CXX_ABI;
 }
 
 bool inspect_provider_lacks_symbols(const struct rule_context *at, const struct file *provider)
@@ -48,38 +48,66 @@ static struct finding finding_for(struct model *model, const struct file *reques
                                   const struct blame *blame)
 {
     static const enum finding_kind kinds[] = {
-        [CAUSE_UNKNOWN] = FINDING_SYMBOL_NOWHERE,
-        [CAUSE_OTHER_RELEASE] = FINDING_SYMBOL_OF_OTHER_RELEASE,
-        [CAUSE_OLD_CXX_ABI] = FINDING_SYMBOL_OF_OLD_ABI,
-        [CAUSE_NEW_CXX_ABI] = FINDING_SYMBOL_OF_NEW_ABI,
-        [CAUSE_OTHER_PYTHON] = FINDING_SYMBOL_OF_OTHER_PYTHON,
-        [CAUSE_NOT_LINKED] = FINDING_SYMBOL_NOT_LINKED,
+        [BLAME_UNKNOWN] = FINDING_SYMBOL_NOWHERE,
+        [BLAME_OTHER_RELEASE] = FINDING_SYMBOL_OF_OTHER_RELEASE,
+        [BLAME_OLD_CXX_ABI] = FINDING_SYMBOL_OF_OLD_ABI,
+        [BLAME_NEW_CXX_ABI] = FINDING_SYMBOL_OF_NEW_ABI,
+        [BLAME_OTHER_PYTHON] = FINDING_SYMBOL_OF_OTHER_PYTHON,
+        [BLAME_NOT_LINKED] = FINDING_SYMBOL_NOT_LINKED,
     };
     const struct file *library = blame->library;
     struct finding finding = {.kind = kinds[blame->cause],
                               .library = library ? library->name : NULL,
                               .found = library,
                               .symbol = arena_string(model->arena, blame->symbol),
-                              .evidence = library ? EVIDENCE_PROVIDER : EVIDENCE_NONE,
+
                               .unmet = blame->broken,
                               .unmet_of = blame->broken_by};
-    if (blame->broken && blame->cause == CAUSE_OTHER_RELEASE)
+    if (blame->broken && blame->cause == BLAME_OTHER_RELEASE)
         finding.kind = FINDING_SYMBOL_OF_UNMET_RELEASE;
     else if (blame->is_guess)
         finding.kind = FINDING_SYMBOL_OF_SOME_RELEASE;
     if (!requester->owner || !library || requester->owner->improvised
-        || blame->cause == CAUSE_NOT_LINKED || !model->world->host)
+        || blame->cause == BLAME_NOT_LINKED || !model->world->host)
         return finding;
-    if (blame->cause == CAUSE_OTHER_PYTHON)
+    if (blame->cause == BLAME_OTHER_PYTHON)
         finding.fix = (struct fix){
             .kind = FIX_REINSTALL_BUILD, .file = requester, .distribution = requester->owner};
     else if (library->owner == requester->owner)
         finding.fix = (struct fix){
             .kind = FIX_REINSTALL, .file = requester, .distribution = requester->owner};
     else if (library->owner && !library->owner->improvised
-             && (blame->broken || blame->cause == CAUSE_OTHER_RELEASE))
+             && (blame->broken || blame->cause == BLAME_OTHER_RELEASE))
         finding.fix = install_required_release(model, requester, library->owner);
     return finding;
+}
+
+static bool is_defined_nearby(struct model *model, const struct distribution *owner,
+                              const struct unbound *unbound)
+{
+    const struct distributions *related = requirements_closure(&model->requirements, owner);
+    LIST_EACH (distribution, related)
+        for (struct file_cursor it = view_files_owned(&model->view, *distribution, NULL);
+             file_cursor_next(&it);)
+            if (it.file != unbound->requester->file
+                && symbol_tables_define(&model->symbols, it.file, unbound->items[0], false))
+                return true;
+    return false;
+}
+
+/* Whoever opens a library may have the symbol, or may have made global a library that has it. */
+static enum cause cause_of_unbound(struct check *check, const struct root *root,
+                                   const struct unbound *unbound, const struct blame *blame)
+{
+    if (root->result->misses_name_after_repair)
+        return CAUSE_ABSENT;
+    const struct distribution *owner = root->file->owner;
+    bool is_guess = route_to(&check->roots, root).is_guess && root->kind != ROOT_TOP_LIBRARY;
+    if (!is_guess && !(root->context && imports_are_untraceable(root->context->sequence, owner)))
+        return CAUSE_BROKEN;
+    bool has_culprit = blame->library && !(is_guess && blame->is_guess);
+    return has_culprit && !is_defined_nearby(check->model, owner, unbound) ? CAUSE_BROKEN
+                                                                           : CAUSE_UNVERIFIED;
 }
 
 static void report_unbound(struct check *check, const struct root *root,
@@ -94,6 +122,7 @@ static void report_unbound(struct check *check, const struct root *root,
         return;
     struct finding finding = finding_for(check->model, requester, blame);
     finding.relation = RELATION_NEEDS;
+    finding.cause = cause_of_unbound(check, root, unbound, blame);
     finding.symbol_count = finding.library ? (unsigned)unbound->count : 0;
     struct rule_context at = rule_of(check, root, requester);
     rule_report(&at, finding);
@@ -109,6 +138,7 @@ static void report_refusal(struct check *check, const struct root *root)
         [REFUSAL_UNMARKED_RELR] = FINDING_REFUSED_RELR,
         [REFUSAL_NO_VERSION_TABLE] = FINDING_NO_VERSION_TABLE,
         [REFUSAL_STATIC_TLS] = FINDING_STATIC_TLS,
+        [REFUSAL_TLS_ALIGNMENT] = FINDING_STATIC_TLS_ALIGNMENT,
     };
     const struct refusal *refusal = &root->result->refusal;
     struct finding finding = {.kind = kinds[refusal->kind],
@@ -125,6 +155,13 @@ static void report_refusal(struct check *check, const struct root *root)
         finding.tls_wanted = refusal->wanted;
         finding.tls_left = refusal->offered;
     }
+    /* These refuse only a library that is opened, and not one that is preloaded or linked. */
+    bool depends_on_manner =
+        refusal->kind == REFUSAL_NO_OPEN || finding_code(&finding) == CODE_STATIC_TLS;
+    if (root->result->misses_name_after_repair)
+        finding.cause = CAUSE_ABSENT;
+    else if (depends_on_manner && route_to(&check->roots, root).is_guess)
+        finding.cause = CAUSE_UNVERIFIED;
     if (refusal->kind == REFUSAL_STATIC_TLS && root->load.process->musl)
         finding.kind = FINDING_STATIC_TLS_ON_MUSL;
     struct rule_context at =
@@ -158,29 +195,4 @@ void inspect_load(struct check *check, const struct root *root)
     LIST_EACH (unbound, &root->result->unbound)
         report_unbound(check, root, unbound);
     note_unchecked(check, root);
-}
-
-void inspect_import_order(struct check *check)
-{
-    struct arena *arena = check->model->arena;
-    LIST_EACH (conflict, &check->roots.conflicts) {
-        if (conflict->victim && conflict->victim->fails)
-            continue;
-        const struct file *judged = conflict->victim ? conflict->second : conflict->first;
-        struct finding finding = {.kind = FINDING_IMPORT_ORDER,
-                                  .world = check->model->world,
-                                  .target = judged->target,
-                                  .root = judged,
-                                  .library = conflict->name,
-                                  .relation = RELATION_NEEDS,
-                                  .found = conflict->first_copy,
-                                  .symbol = conflict->lack,
-                                  .first = conflict->first,
-                                  .second = conflict->second};
-        LIST_PUSH(arena, &finding.others, conflict->second_copy);
-        finding_add_file(&finding, conflict->second, arena);
-        if (conflict->rpath_would_cure)
-            finding.fix = (struct fix){.kind = FIX_USE_RPATH, .file = conflict->first};
-        settings_report(check->model->settings, &check->findings, finding, arena);
-    }
 }

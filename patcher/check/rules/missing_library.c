@@ -5,12 +5,13 @@
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
 #include "patcher/check/repairable.h"
+#include "patcher/check/rules/conda_package.h"
 #include "patcher/check/rules/other_framework.h"
 #include "patcher/check/rules/stale_alias.h"
-#include "patcher/check/severity.h"
 #include "patcher/resolve/declared.h"
 #include "patcher/resolve/entries.h"
 #include "patcher/resolve/stack_major.h"
+#include "patcher/resolve/traced.h"
 
 static enum finding_kind why_unloadable(const struct file *file, const struct file *requester)
 {
@@ -36,8 +37,7 @@ static bool explain_wrong_file(const struct rule_context *at, const struct file 
         return false;
     struct arena *arena = at->model->arena;
     struct finding finding = {.kind = why_unloadable(file, at->file),
-                              .evidence =
-                                  file->kind == FILE_HOST ? EVIDENCE_NONE : EVIDENCE_PROVIDER,
+                              .cause = file->kind == FILE_HOST ? CAUSE_ABSENT : CAUSE_BROKEN,
                               .found = file,
                               .reason = file->damage};
     if (file->damage && file->owner && file->disk_path && at->file->owner && at->model->world->host)
@@ -153,11 +153,12 @@ static bool explain_deleted(const struct rule_context *at)
     const struct distribution *loser = distribution_that_lost_it(at);
     if (!loser && !library_name_is_hashed(at->dependency->name))
         return false;
-    rule_report(at,
-                (struct finding){.kind = loser ? FINDING_GONE_FROM_RECORD : FINDING_GONE_BUNDLED,
-                                 .evidence = EVIDENCE_WAS_THERE,
-                                 .package = loser ? loser->metadata.name : NULL,
-                                 .fix = reinstall(at, loser ? loser : at->file->owner)});
+    rule_report(
+        at, (struct finding){.kind = loser ? FINDING_GONE_FROM_RECORD : FINDING_GONE_BUNDLED,
+                             /* A wheel that names a private copy should hold it. */
+                             .cause = !loser && at->model->world->wheel ? CAUSE_BROKEN : CAUSE_NONE,
+                             .package = loser ? loser->metadata.name : NULL,
+                             .fix = reinstall(at, loser ? loser : at->file->owner)});
     return true;
 }
 
@@ -192,9 +193,11 @@ static bool explain_in_prefix(const struct rule_context *at)
         return false;
     struct finding finding = {.kind = FINDING_OFF_PATH_IN_PREFIX};
     LIST_PUSH(at->model->arena, &finding.others, library);
-    struct finding weighed = finding;
-    severity_settle(at, &weighed);
-    if (weighed.severity == SEVERITY_ERROR) {
+    struct route route = route_to(&at->check->roots, at->root);
+    if ((route.reach == REACH_REQUIRED && !route.is_last_resort && !at->preload
+         && !dependency_is_deferred(at->dependency))
+        || traced_failure_is_fatal(at->model,
+                                   traced_failure(at->model, at->file, at->dependency->name))) {
         rule_report_curable(
             at, finding,
             (struct repair){.provider = {.kind = PROVIDER_FILE, .files = finding.others}});
@@ -244,7 +247,7 @@ static bool explain_by_catalog(const struct rule_context *at)
         finding = install_major_finding(NEED(at), FINDING_ONLY_OTHER_MAJOR, other);
     else if (!finding.fix.kind)
         return false;
-    finding.evidence = is_required ? EVIDENCE_PROVIDER : EVIDENCE_NONE;
+
     rule_report(at, finding);
     return true;
 }
@@ -280,7 +283,7 @@ void inspect_missing(const struct rule_context *at)
     if (dependency_is_optional(dependency))
         rule_report(at, (struct finding){.kind = FINDING_OPTIONAL_LIBRARY});
     else if (!explain_deleted(at) && !explain_wrong_file(at, dependency->answer.foreign)
-             && !inspect_framework(at) && !explain_in_prefix(at) && !explain_by_catalog(at)
-             && !explain_other_release(at))
+             && !inspect_framework(at) && !explain_in_prefix(at) && !inspect_conda_release(at)
+             && !explain_by_catalog(at) && !explain_other_release(at))
         report_unexplained(at);
 }

@@ -5,7 +5,6 @@
 #include "patcher/catalog/interfaces.h"
 #include "patcher/import/modules.h"
 #include "patcher/resolve/embedded.h"
-#include "patcher/resolve/traced.h"
 #include "wheel/metadata/specifier.h"
 
 enum build { BUILD_UNRELATED, BUILD_OLD, BUILD_NEW };
@@ -45,13 +44,15 @@ static void report(struct check *check, const struct file *file, const struct in
                    const struct distribution *provider)
 {
     struct model *model = check->model;
-    bool fails = file->is_module && !traced_success(model, file);
-    rule_report(&(struct rule_context){.check = check, .model = model, .file = file},
-                (struct finding){.kind = fails ? FINDING_MODULE_FOR_OLD_INTERFACE
-                                               : FINDING_LIBRARY_FOR_OLD_INTERFACE,
-                                 .built_for = interface->old_name,
-                                 .needed_for = provider->metadata.version,
-                                 .fix = install_required_release(model, file, provider)});
+    bool fails = file->is_module;
+    struct route route = fails ? route_to_module(&check->roots, file) : (struct route){0};
+    rule_report(
+        &(struct rule_context){.check = check, .model = model, .file = file, .route = route},
+        (struct finding){
+            .kind = fails ? FINDING_MODULE_FOR_OLD_INTERFACE : FINDING_LIBRARY_FOR_OLD_INTERFACE,
+            .built_for = interface->old_name,
+            .needed_for = provider->metadata.version,
+            .fix = install_release_within(model, file, provider, interface->old_versions)});
 }
 
 static void inspect_user(struct check *check, const struct distribution *user,

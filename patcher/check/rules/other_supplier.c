@@ -10,6 +10,7 @@ void inspect_requirement(const struct rule_context *at)
         && !strings_match(&at->model->settings->excluded, at->dependency->name))
         rule_report(at, (struct finding){.kind = declaration.misfit ? FINDING_DECLARATION_MISFITS
                                                                     : FINDING_UNDECLARED_IN_WHEEL,
+                                         .is_expected = dependency_is_optional(at->dependency),
                                          .found = winner,
                                          .line = declaration.wanted,
                                          .misfit_line = declaration.misfit});
@@ -19,7 +20,7 @@ void inspect_excluded(const struct rule_context *at)
 {
     const struct dependency *dependency = at->dependency;
     if (dependency->loaded || !at->model->world->wheel || at->model->settings->bundling.is_on
-        || at->excuse == EXCUSE_LOADED_FIRST || dependency_is_optional(dependency)
+        || at->preload == PRELOAD_BY_MODULE || dependency_is_optional(dependency)
         || !model_may_change(at->model, at->file))
         return;
     struct provider provider = provider_find(at->model, at->file, dependency->name);

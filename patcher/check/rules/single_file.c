@@ -1,4 +1,5 @@
 #include "patcher/check/rules/single_file.h"
+#include "patcher/import/graph.h"
 
 static void check_entry(const struct rule_context *at, const char *entry)
 {
@@ -28,6 +29,39 @@ static void check_need_for_driver(const struct rule_context *at)
         rule_report(at, (struct finding){.kind = FINDING_CRASHES_WITHOUT_DRIVER, .stack = stack});
 }
 
+/* Some distributions carry builds for several machines, and pick one at run time. */
+static void report_foreign(struct rule_context at)
+{
+    const struct file *file = at.file;
+    struct arena *arena = at.model->arena;
+    const struct tally *tally = roots_tally(&at.check->roots, file->owner);
+    bool has_own_build =
+        !file->is_named && (file->is_module ? tally->has_native_module : tally->has_native_file);
+    at.route.reach =
+        !has_own_build && (file->is_named || file->is_module) ? REACH_REQUIRED : REACH_UNREACHED;
+    if (!has_own_build && file->is_module)
+        at.route.import = imports_name_of(at.model, file->target, file->path);
+    rule_report(&at,
+                (struct finding){.kind = FINDING_FOREIGN_FILE,
+                                 .is_expected = has_own_build,
+                                 .built_for = architecture_name(&file->facts.architecture, arena),
+                                 .needed_for = architecture_name(
+                                     model_expected_architecture(at.model, file), arena)});
+}
+
+static void report_executable_stack(struct rule_context at)
+{
+    enum { FIRST_GLIBC_REFUSING = 41 };
+    const struct host *host = at.model->world->host;
+    bool is_refused = host && host->glibc_minor >= FIRST_GLIBC_REFUSING
+                   && roots_module_reaches(&at.check->roots, at.file);
+    if (is_refused)
+        at.route = route_to_module(&at.check->roots, at.file);
+    rule_report(
+        &at, (struct finding){.kind = is_refused ? FINDING_REFUSED_STACK : FINDING_EXECUTABLE_STACK,
+                              .fix = {.kind = FIX_CLEAR_STACK, .file = at.file}});
+}
+
 static void inspect_file(struct check *check, const struct file *file)
 {
     struct model *model = check->model;
@@ -44,16 +78,11 @@ static void inspect_file(struct check *check, const struct file *file)
         return;
 
     if (model_is_foreign(model, file)) {
-        rule_report(at, (struct finding){
-                            .kind = FINDING_FOREIGN_FILE,
-                            .built_for = architecture_name(&file->facts.architecture, model->arena),
-                            .needed_for = architecture_name(
-                                model_expected_architecture(model, file), model->arena)});
+        report_foreign(*at);
         return;
     }
     if (view_wants_executable_stack(&model->view, file) && !view_platform(&model->view).musl)
-        rule_report(at, (struct finding){.kind = FINDING_EXECUTABLE_STACK,
-                                         .fix = {.kind = FIX_CLEAR_STACK, .file = file}});
+        report_executable_stack(*at);
     const struct strings *entries = &view_search_path(&model->view, file)->entries;
     LIST_EACH (entry, entries)
         check_entry(at, *entry);

@@ -2,8 +2,10 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/import/graph.h"
 #include "patcher/import/literals.h"
 #include "patcher/import/modules.h"
+#include "patcher/import/scripts.h"
 
 /* A file that has a module's name, and is not a module that the interpreter would pick. */
 struct unusable {
@@ -15,28 +17,41 @@ struct unusable {
     bool was_changed; /* since it was installed */
 };
 
+/* Some distributions carry builds for several systems, or can do without their modules. Such a file
+ * is not theirs to use here, so for it there is no build rather than a broken one. */
 static void report(struct check *check, const struct unusable *module, struct finding finding,
-                   enum necessity necessity)
+                   enum likelihood likelihood)
 {
     struct model *model = check->model;
-    const struct file *stand_in = module->file;
-    if (!stand_in) {
-        struct file *invented = file_invent(FILE_TARGET, module->path, NULL, model->arena);
-        invented->target = module->target;
-        invented->owner = module->owner;
-        invented->listed_name = module->listed_name;
-        stand_in = invented;
-    }
-
-    if (model->world->host && !module->owner->improvised)
+    const struct distribution *owner = module->owner;
+    struct rule_context at = {.check = check,
+                              .model = model,
+                              .file = module->file
+                                        ? module->file
+                                        : file_in_name_only(model, owner, module->target,
+                                                            module->path, module->listed_name)};
+    if (model->world->host && !owner->improvised)
         finding.fix =
-            (struct fix){.kind = finding.fix.kind, .file = stand_in, .distribution = module->owner};
+            (struct fix){.kind = finding.fix.kind, .file = at.file, .distribution = owner};
     else
         finding.fix.kind = FIX_USUAL;
-    rule_report(
-        &(struct rule_context){
-            .check = check, .model = model, .file = stand_in, .necessity = necessity},
-        finding);
+
+    const struct tally *tally = roots_tally(&check->roots, owner);
+    bool has_other_code =
+        tally->has_native_module || owner->is_pure
+        || (!tally->has_modules && roots_tally_libraries(&check->roots, owner)->library_loads);
+    bool is_spare =
+        finding_code(&finding) == CODE_WRONG_BUILD || finding.kind == FINDING_MODULE_WITHOUT_HOOK;
+    at.route.import = imports_of_top(model, module->target, owner, module->path)->import;
+    at.route.reach = REACH_REQUIRED;
+    if (likelihood != LIKELIHOOD_CERTAIN && has_other_code && !at.file->is_named) {
+        const char *name = imports_name_of(model, module->target, module->path);
+        at.route.import = name && !text_starts(at.file->name, "lib") ? name : at.route.import;
+        at.route.reach = likelihood || !is_spare ? REACH_OPTIONAL : REACH_UNREACHED;
+        finding.cause = finding.cause ? finding.cause : is_spare ? CAUSE_ABSENT : CAUSE_BROKEN;
+        finding.is_expected = at.route.reach == REACH_UNREACHED;
+    }
+    rule_report(&at, finding);
 }
 
 static struct finding misfit_finding(const struct model *model, const struct unusable *module,
@@ -63,21 +78,22 @@ static struct finding misfit_finding(const struct model *model, const struct unu
 
 /* For a library that is loaded by its path. One that a file needs is reported with that file. A
  * distribution that has no other native code left needs any of them. */
-static enum necessity necessity_of_library(struct check *check, const struct unusable *library,
-                                           const struct import_sequence *sequence)
+static enum likelihood likelihood_of_library(struct check *check, const struct unusable *library,
+                                             const struct import_sequence *sequence)
 {
     const struct tally *tally = roots_tally(&check->roots, library->owner);
     bool loads = id_map_get(&sequence->has_loading_call, ID(library->owner)) != NULL;
-    if (!tally->has_modules && !tally->has_loading_library && (loads || library->is_gone))
-        return NECESSITY_LIKELY;
-    enum necessity necessity = NECESSITY_UNKNOWN;
+    if (!tally->has_modules && (loads || library->is_gone)
+        && !roots_tally_libraries(&check->roots, library->owner)->library_loads)
+        return LIKELIHOOD_CONDITIONAL;
+    enum likelihood likelihood = LIKELIHOOD_NONE;
     struct strings starts = literals_naming(path_name(library->path), check->model->arena);
     for (const char **start = starts.items; loads && start < starts.items + starts.count; start++) {
-        necessity = MAX_OF(necessity, imports_want(sequence, *start));
+        likelihood = MAX_OF(likelihood, imports_want(sequence, *start));
         if (map_get(&sequence->literals, *start))
-            necessity = MAX_OF(necessity, NECESSITY_OPTIONAL);
+            likelihood = MAX_OF(likelihood, LIKELIHOOD_MAYBE);
     }
-    return necessity;
+    return likelihood;
 }
 
 static bool is_needed_by_name(struct check *check, const char *name)
@@ -94,22 +110,19 @@ static void inspect_library(struct check *check, const struct unusable *library,
                             const struct import_sequence *sequence)
 {
     struct model *model = check->model;
-    enum necessity necessity = necessity_of_library(check, library, sequence);
-    struct finding finding = {.fix.kind = FIX_REINSTALL,
-                              .package = library->owner->metadata.name,
-                              .evidence = necessity ? EVIDENCE_WAS_THERE : EVIDENCE_NONE};
-    if (is_needed_by_name(check, path_name(library->path))
-        || (!necessity && (!library->is_gone || model->world->wheel)))
+    enum likelihood likelihood = likelihood_of_library(check, library, sequence);
+    struct finding finding = {.fix.kind = FIX_REINSTALL, .package = library->owner->metadata.name};
+    if (is_needed_by_name(check, path_name(library->path)) || !likelihood)
         return;
     if (library->is_gone)
-        finding.kind = necessity ? FINDING_ENTRY_POINT_GONE : FINDING_UNUSED_FILE_GONE;
+        finding.kind = FINDING_ENTRY_POINT_GONE;
     else if (!library->file || library->file->damage)
         finding.kind = FINDING_ENTRY_POINT_DAMAGED;
     else if (module_misfit(model, library->file) == MISFIT_C_LIBRARY)
         finding = misfit_finding(model, library, &(struct module_name){0}, MISFIT_C_LIBRARY);
     else
         return;
-    report(check, library, finding, necessity);
+    report(check, library, finding, likelihood);
 }
 
 static void inspect_unusable(struct check *check, const struct unusable *module)
@@ -125,12 +138,12 @@ static void inspect_unusable(struct check *check, const struct unusable *module)
 
     const struct import_sequence *sequence =
         imports_of_top(model, module->target, module->owner, module->path);
-    enum necessity necessity = bare ? imports_want(sequence, bare) : NECESSITY_UNKNOWN;
+    enum likelihood likelihood = bare ? imports_want(sequence, bare) : LIKELIHOOD_NONE;
     bool has_source = bare && imports_have_source(model, bare);
     bool looks_like_one = bare
                        && (name.python_folder || name.is_abi3 || name.system == MODULE_WINDOWS
                            || (module->was_changed && !text_starts(name.stem, "lib")));
-    if (!looks_like_one && !(necessity && !has_source)
+    if (!looks_like_one && !(likelihood && !has_source)
         && !(module->file && module->file->is_module)) {
         inspect_library(check, module, sequence);
         return;
@@ -140,22 +153,23 @@ static void inspect_unusable(struct check *check, const struct unusable *module)
         return;
     enum misfit misfit = module->file ? module_misfit(model, module->file)
                                       : module_name_misfit(model, module->target, &name);
-    struct finding finding = {.fix.kind = FIX_REINSTALL,
-                              .package = module->owner->metadata.name,
-                              .evidence = EVIDENCE_WAS_THERE};
-    if (misfit)
+    struct finding finding = {.fix.kind = FIX_REINSTALL, .package = module->owner->metadata.name};
+    if (misfit == MISFIT_PYTHON && module->file && module->file->has_only_export_hook
+        && !name.python_folder)
+        finding.kind = FINDING_MODULE_WITHOUT_HOOK;
+    else if (misfit)
         finding = misfit_finding(model, module, &name, misfit);
     else if (module->is_gone)
         finding.kind = FINDING_ENTRY_POINT_GONE;
     else if (!module->file || module->file->damage)
         finding.kind = FINDING_ENTRY_POINT_DAMAGED;
-    else if (necessity >= NECESSITY_LIKELY && !has_source)
+    else if (likelihood >= LIKELIHOOD_CONDITIONAL && !has_source)
         finding.kind = FINDING_MODULE_WITHOUT_HOOK;
     else
         return;
     /* The importer passes over another suffix, and then takes the source. */
-    finding.has_fallback = has_source && misfit;
-    report(check, module, finding, necessity);
+    finding.cause = has_source && misfit ? CAUSE_UNVERIFIED : CAUSE_NONE;
+    report(check, module, finding, likelihood);
 }
 
 static void inspect_listed(struct check *check, const struct distribution *owner,
@@ -198,7 +212,7 @@ static void report_whole(struct check *check, const struct distribution *distrib
                               .target = target,
                               .path = path,
                               .listed_name = path_relative(arena, target->root, path)},
-           finding, NECESSITY_UNKNOWN);
+           finding, LIKELIHOOD_NONE);
 }
 
 /* Its native code may be in files that mean nothing here, such as a .dll. */

@@ -2,6 +2,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/import/scripts.h"
 #include "patcher/world/classify.h"
 
 static void report(struct check *check, const struct target *target, struct finding finding)
@@ -31,6 +32,10 @@ static void check_readable(struct check *check, const struct target *target)
                about_paths(FINDING_LOST_EDITABLE, target, &target->lost_editables, arena));
     LIST_EACH (distribution, &target->distributions) {
         const char *record = (*distribution)->record;
+        if ((*distribution)->has_empty_record)
+            report(
+                check, target,
+                about_paths(FINDING_EMPTY_RECORD, target, &(struct strings){&record, 1, 1}, arena));
         if (!(*distribution)->record_trouble)
             continue;
         struct finding finding =
@@ -122,4 +127,16 @@ void inspect_inputs(struct check *check)
         if (first && !is_asked_for(check, *pattern))
             report(check, first,
                    (struct finding){.kind = FINDING_OPTION_MATCHES_NO_NAME, .option = *pattern});
+}
+
+void inspect_unread_scripts(struct check *check)
+{
+    const struct world *world = check->model->world;
+    struct strings unread = scripts_unread(check->model);
+    LIST_EACH (path, &unread)
+        LIST_EACH (target, world->targets)
+            if (world->operations->judges(world, *target) && path_inside((*target)->root, *path))
+                report(check, *target,
+                       about_paths(FINDING_UNREADABLE_SOURCE, *target,
+                                   &(struct strings){path, 1, 1}, check->model->arena));
 }

@@ -10,4 +10,7 @@ void inspect_installed_targets(struct check *check);
 /* The metadata, and --exclude. */
 void inspect_inputs(struct check *check);
 
+/* The Python files that the other passes wanted to read, and could not. */
+void inspect_unread_scripts(struct check *check);
+
 #endif

@@ -105,7 +105,7 @@ static bool check_version(const struct rule_context *at)
     if (roles & (ROLE_C_LIBRARY | ROLE_COMPILER_RUNTIME))
         finding.kind =
             roles & ROLE_C_LIBRARY ? FINDING_OLD_C_LIBRARY : FINDING_OLD_COMPILER_RUNTIME;
-    finding.evidence = finding.found->owner ? EVIDENCE_PROVIDER : EVIDENCE_NONE;
+    finding.cause = finding.found->owner ? CAUSE_BROKEN : CAUSE_ABSENT;
     finding.version = at->dependency->missing_version;
     if (finding.found->owner)
         finding.fix = install_required_release(at->model, at->file, finding.found->owner);
@@ -225,7 +225,10 @@ static void check_declared(const struct rule_context *at)
         && !requirements_reach(&model->requirements, owner, winner->owner))
         provider = winner->owner->metadata.name;
     if (provider && !is_declared(model, owner, provider))
-        rule_report(at, (struct finding){.kind = FINDING_UNDECLARED_INSTALLED, .found = winner});
+        rule_report(at, (struct finding){.kind = FINDING_UNDECLARED_INSTALLED,
+                                         .is_expected = dependency_is_optional(at->dependency)
+                                                     || at->file->is_alias,
+                                         .found = winner});
 }
 
 static bool may_be_apart(unsigned file, unsigned library)

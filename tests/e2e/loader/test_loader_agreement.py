@@ -35,7 +35,11 @@ def may_bind_late(graph: Graph, root: str) -> bool:
 
 
 def require_agreement(wheelfix, graph: Graph, base: Path, root: str) -> Load:
-    """Returns what the real loader did."""
+    """Returns what the real loader did. `check` exits with 1 if the root does not start, and else
+    with 0, apart from two errors that it can show in a root that starts:
+
+    - a dlopen fails although the library is installed: it is opened later, so optional and broken;
+    - a program that binds late lacks a function which a hidden copy has."""
     folder = graph.folder(base)
     real = observe(graph, base, root)
     arguments = ["check", "--tree", "--json", folder / root, "--with", folder]
@@ -47,7 +51,7 @@ def require_agreement(wheelfix, graph: Graph, base: Path, root: str) -> Load:
     context = f"{folder / root}: real {real.failure!r}, model {model.failure!r}"
     if real.unbound:
         codes = {finding["code"] for finding in report.findings(severity="error")}
-        assert model.started, context
+        assert model.started and report.code == 1, context
         assert codes & {"undefined-symbol", "shadowed"}, context
         return real
     assert (model.started, model.files) == (real.started, real.files), context
@@ -56,10 +60,14 @@ def require_agreement(wheelfix, graph: Graph, base: Path, root: str) -> Load:
     assert (model.failure is None) == (real.failure is None), context
     if real.failure:
         assert os.path.basename(model.failure) in real.failure, context
-    if real.started and real.failure:  # a failed dlopen is an error only if its provider is there
+    errors = report.findings(severity="error")
+    assert report.code == bool(errors), context
+    if real.started and real.failure:
         unresolved = {row["name"] for row in report.target["resolved"] if row["path"] is None}
-        errors = {finding["library"] for finding in report.findings(severity="error")}
-        assert errors <= unresolved, context
+        assert {finding["library"] for finding in errors} <= unresolved, context
+        weights = {(finding["reach"], finding["cause"]) for finding in errors}
+        assert weights <= {("optional", "broken")}, context
+        assert len(errors) == len(report.findings(reach="optional", cause="broken")), context
     elif real.started and may_bind_late(graph, root) and report.code:
         assert {finding["code"] for finding in report.findings(severity="error")} == {"shadowed"}
     else:

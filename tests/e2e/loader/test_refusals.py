@@ -137,17 +137,19 @@ def test_every_form_of_module_is_an_entry_point(scene, name, hook, code):
 
 
 @pytest.mark.parametrize(
-    "other",
-    [Library(exports=["stranger"]), Library(exports=["core", "more"], strings=["x" * 9000])],
+    ("soname", "severity"), [("libstranger.so", "warning"), ("libcore.so", "note")]
 )
-def test_a_library_for_ctypes_that_was_replaced_must_have_its_functions(scene, other):
+def test_a_library_for_ctypes_that_was_replaced_is_unverified(scene, soname, severity):
     init = "import ctypes; ctypes.CDLL(__path__[0] + '/libcore.so').core()"
     scene.add("p", {"p/__init__.py": init, **under("p", CORE)})
-    other.write(scene.site / "p/libcore.so")
-    if "core" in other.exports:
-        scene.works("import p")
-    else:
-        assert errors(scene.fails("import p", "undefined symbol: core")) == ["unloadable-file"]
+    Library(soname, exports=["stranger"], strings=["x" * 9000]).write(scene.site / "p/libcore.so")
+    scene.environment.run("import p").failed("undefined symbol: core")
+    finding = only(scene.stage.check(scene.prefix, expect=0), code="unloadable-file")
+    assert (finding["severity"], finding["cause"], finding["import"]) == (
+        severity,
+        "unverified",
+        "p",
+    )
 
 
 def test_a_target_folder_is_held_to_the_interpreter_that_is_named(stage):

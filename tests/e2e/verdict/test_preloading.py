@@ -109,20 +109,27 @@ def test_one_module_of_many_is_an_error_if_the_package_needs_it(scene, guarded):
     assert only(report, library="libabsent.so.1")["severity"] == ("warning" if guarded else "error")
 
 
-@pytest.mark.parametrize("differ", [True, False])
-def test_builds_for_several_majors_are_one_entry_point(scene, differ):
+@pytest.mark.parametrize(("name", "severity"), [("torchcodec", "note"), ("other", "warning")])
+def test_only_the_catalog_makes_builds_alternatives(scene, name, severity):
     host = scene.stage.new_folder("host")
-    names = {n: f"libmedia.so.{n}" if differ else f"lib{'abcdefg'[n]}.so.1" for n in (4, 5, 6)}
     builds = {
-        f"p/m{n}.so": module(name=f"m{n}", needs=[names[n]], runpath=str(host)) for n in names
+        f"p/libtorchcodec_core{n}.so": Library(needs=[f"libmedia.so.{n}"], runpath=str(host))
+        for n in (4, 5, 6)
     }
-    scene.add("p", builds)
-    scene.fails("import p.m5", NOT_FOUND)
-    Library(names[5]).write(host / names[5])
-    if differ:
-        assert graded(scene.works("import p.m5"), names[4]) == {("missing-library", "note")}
-    else:
-        scene.fails("import p.m4", NOT_FOUND)
+    init = """import ctypes
+for n in 6, 5, 4:
+    try:
+        ctypes.CDLL(f"{__path__[0]}/libtorchcodec_core{n}.so")
+        break
+    except OSError:
+        pass
+else:
+    raise ImportError("no build loads")
+"""
+    scene.add(name, {"p/__init__.py": init, **builds})
+    scene.fails("import p", "no build loads")
+    Library("libmedia.so.5").write(host / "libmedia.so.5")
+    assert graded(scene.works("import p"), "libmedia.so.4") == {("missing-library", severity)}
 
 
 @pytest.mark.parametrize("versioned", [True, False])
@@ -178,7 +185,7 @@ def test_a_dlopen_after_the_import_finds_what_the_import_loaded(scene, preloads)
     scene.add("p", {"p/__init__.py": init, **members, **under("p/lib", part)})
     code = "import p, ctypes; assert ctypes.CDLL(p.m.__file__).late()"
     report = scene.works(code) if preloads else scene.fails(code, "AssertionError")
-    assert graded(report, part.soname) == {("off-path", "warning" if preloads else "error")}
+    assert graded(report, part.soname) == {("off-path", "note" if preloads else "error")}
     scene.repair()
     scene.works(code, "--strict")
 

@@ -106,5 +106,6 @@ def test_its_driver_is_left_to_the_host_and_its_stub_is_never_offered(stage, env
     wheel = stage.app(ext(driver), under("app/lib", driver))
     report = stage.wheelfix("--json", wheel if where == "wheel" else stage.site(wheel), env=env)
     finding = only(report, code="no-driver")
-    assert (finding["library"], finding["severity"], report.changes()) == (DRIVER, "note", [])
+    severity = "note" if where == "wheel" else "warning"
+    assert (finding["library"], finding["severity"], report.changes()) == (DRIVER, severity, [])
     assert "NVIDIA" not in finding["message"] + finding["fix"]

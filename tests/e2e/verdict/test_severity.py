@@ -36,19 +36,25 @@ def modules(working: int, failing: int = 0) -> dict[str, Module]:
     [
         (2, 1, True, "warning"),
         (1, 1, True, "warning"),
-        (1, 2, True, "error"),
+        (1, 2, True, "warning"),
+        (0, 2, True, "error"),
         (0, 2, False, "warning"),
     ],
 )
-def test_an_unknown_library_is_an_error_only_if_most_installed_modules_fail(
+def test_an_unknown_library_is_an_error_only_if_no_installed_module_loads(
     stage, working, failing, installed, severity
 ):
     wheel = stage.wheel("app", modules(working, failing))
     assert severity_of(stage, stage.site(wheel) if installed else wheel, ABSENT) == severity
 
 
-@pytest.mark.parametrize("evidence", ["provider", "requirement", "hash", "record"])
-def test_one_failing_module_of_many_is_an_error_when_something_says_it_should_load(stage, evidence):
+@pytest.mark.parametrize(
+    ("evidence", "severity"),
+    [("provider", "error"), ("record", "error"), ("requirement", "warning"), ("hash", "warning")],
+)
+def test_an_optional_module_is_an_error_if_its_library_is_or_was_installed(
+    stage, evidence, severity
+):
     name = {"requirement": "libcublas.so.11", "hash": HASHED}.get(evidence, "libleaf.so.1")
     members = modules(3) | (under("app/lib", LEAF) if evidence in ("provider", "record") else {})
     site = stage.site(
@@ -57,7 +63,7 @@ def test_one_failing_module_of_many_is_an_error_when_something_says_it_should_lo
     if evidence == "record":
         shutil.rmtree(site / "app/lib")
     run_in(site).failed(name)
-    assert severity_of(stage, site, name) == "error"
+    assert severity_of(stage, site, name) == severity
 
 
 @pytest.mark.parametrize("marker", ["extra == 'gpu'", "sys_platform == 'win32'"])
@@ -86,12 +92,13 @@ def test_an_installed_wheel_that_the_catalog_knows_provides_without_being_requir
     assert run_in(site).succeeded() == "40"
 
 
-def test_a_program_is_an_entry_point(stage):
-    site = stage.site(
-        stage.app(ext(), {"app/tool": Program(needs=[LEAF]), **under("app/lib", LEAF)})
-    )
-    run_isolated(site / "app/tool").failed(NOT_FOUND)
-    assert severity_of(stage, site, "libleaf.so.1") == "error"
+@pytest.mark.parametrize(("place", "severity"), [(".data/scripts", "error"), ("app", "warning")])
+def test_a_program_is_an_entry_point_only_in_bin(stage, place, severity):
+    wheel = stage.app(ext(), {f"{place}/tool": Program(needs=[LEAF]), **under("app/lib", LEAF)})
+    prefix = stage.install(wheel, split=False).prefix
+    run_isolated(next(prefix.rglob("tool"))).failed(NOT_FOUND)
+    assert severity_of(stage, prefix, "libleaf.so.1") == severity
+    assert severity_of(stage, wheel, "libleaf.so.1") == "error"
 
 
 @pytest.mark.parametrize("name", [ABSENT, HASHED, "libleaf.so.1"])
@@ -102,13 +109,13 @@ def test_a_library_that_no_entry_point_reaches_is_a_warning_at_most_until_it_is_
     }
     site = stage.site(stage.app(ext(), members))
     run_in(site, open_by_path("app/libplugin.so")).failed(name)
-    assert severity_of(stage, site, name) == "warning"
+    assert severity_of(stage, site, name) == ("warning" if name == LEAF.soname else "note")
     assert severity_of(stage, site / "app/libplugin.so", name) == "error"
 
 
 def test_a_library_that_is_only_named_like_a_module_is_none(stage):
     members = {"app/libhelper.abi3.so": Module("other", needs=[HASHED])}
-    assert severity_of(stage, stage.site(stage.app(ext(), members)), HASHED) == "warning"
+    assert severity_of(stage, stage.site(stage.app(ext(), members)), HASHED) == "note"
 
 
 @pytest.mark.parametrize(
@@ -117,12 +124,17 @@ def test_a_library_that_is_only_named_like_a_module_is_none(stage):
         (ABSENT, None, "error"),
         (ABSENT, "libfine.so", "warning"),
         (ABSENT, "libfine-0123abcd.so", "error"),
-        (HASHED, "libfine.so", "error"),
     ],
 )
-def test_libraries_stand_in_where_there_is_no_module(stage, needs, sibling, severity):
-    members = {"app/libmain.so": Library(needs=[needs])}
-    members |= {f"app/{sibling}": LEAF if needs == ABSENT else Library()} if sibling else {}
+def test_the_libraries_that_python_names_count_where_there_is_no_module(
+    stage, needs, sibling, severity
+):
+    loads = "".join(f"    ctypes.CDLL(HERE + '/{name}')\n" for name in ("libmain.so", "libfine.so"))
+    members = {
+        "app/__init__.py": f"def start():\n{loads}",
+        "app/libmain.so": Library(needs=[needs]),
+    }
+    members |= {f"app/{sibling}": LEAF} if sibling else {}
     assert severity_of(stage, stage.site(stage.wheel("app", members)), needs) == severity
 
 
@@ -166,7 +178,7 @@ def test_a_module_vouches_by_soname_too(stage):
 def test_no_module_vouches_for_a_program(stage):
     members = {"app/tool": Program(needs=[LEAF]), **under("app", LEAF)}
     site = stage.site(stage.app(ext(LEAF, runpath="$ORIGIN"), members))
-    assert severity_of(stage, site, "libleaf.so.1") == "error"
+    assert severity_of(stage, site, "libleaf.so.1") == "warning"
 
 
 def test_a_note_leads_to_no_edit(stage):
@@ -210,7 +222,7 @@ def test_a_healthy_environment_costs_a_few_lines_and_gets_no_edit(stage, wheelfi
     }
     site = stage.site(stage.app(ext(), plugins))
     before = snapshot(site)
-    assert len(wheelfix("check", site, expect=0).stdout.splitlines()) <= 15
+    assert len(wheelfix("check", site, expect=0).stdout.splitlines()) <= 12
     wheelfix(site, expect=0)
     assert snapshot(site) == before
 

@@ -11,13 +11,14 @@ struct example {
 static const char *steps_of(const char *text, struct arena *arena)
 {
     struct python_source source;
-    python_source_read(&source, slice_of_string(text), arena);
+    struct loading_calls calls = loading_calls_load(arena);
+    python_source_read(&source, slice_of_string(text), &calls, arena);
     struct strings words = {0};
     LIST_EACH (step, &source) {
         const char *names = strings_join(arena, &step->names, ",");
         LIST_PUSH(arena, &words,
                   arena_printf(arena, "%s%.*s%s%s%s%s%s%s%s%s%s",
-                               step->kind == STEP_LOAD ? "load:" : "", (int)step->level, ".....",
+                               step->kind != STEP_IMPORT ? "load:" : "", (int)step->level, ".....",
                                step->module, step->is_prefix ? "*" : "",
                                *names ? arena_printf(arena, "(%s)", names) : "",
                                step->is_global ? "+global" : "", step->guarded ? "+guarded" : "",
@@ -103,7 +104,14 @@ static void branches_that_cannot_run_are_left_out(void **state)
         {"if x and (_IS_WINDOWS or is_macos()): import no\nif x or WINDOWS: import a", "a?"},
         {"if windows: import a\nif kind == 'win': import b", "a? b?"},
         {"def f():\n if not IS_WINDOWS: return\n import no\nf()\nimport a", "a"},
-        {"def f():\n if x: return\n import a\nf()", "a"},
+        {"def f():\n if x: return\n import a\nf()", "a?"},
+        {"if x: import a\nelif y: import a, b\nelse: import a, b", "a? a? b? a b?"},
+        {"if x: import a\nelif y: raise E\nelse: import a", "a? a"},
+        {"if x: from . import a\nelse: from . import b", ".(a)? .(b)?"},
+        {"if sys.platform.find('win') == -1: import a", "a?"},
+        {"if sys.platform.startswith(('lin', 'darwin')): import a", "a?"},
+        {"if hasattr(sys, 'setdlopenflags'): import a\nelse: import no", "a"},
+        {"import a\n__lazy_modules__ = ['b']\nimport b", "a b?"},
         {0},
     };
     expect_steps(examples, *state);
@@ -151,13 +159,14 @@ static void loads_know_their_literals_and_flags(void **state)
 static void literals_are_what_could_name_a_library(void **state)
 {
     struct python_source source;
+    struct loading_calls calls = loading_calls_load(*state);
     python_source_read(&source,
                        slice_of_string("'docstring'\n"
                                        "x = ['_C', 'a', 'two words', 'lib/libz.so.1', '_C']\n"
                                        "y = f'{a/b}/libav{n}.so', 'libq.so.%d', 'libc.so.*[0-9]'\n"
                                        "if os.name == 'nt': z = 'z.dll'\n"
                                        "CDLL('libl.so'); CDLL('libg.so', RTLD_GLOBAL)"),
-                       *state);
+                       &calls, *state);
     assert_string_equal(strings_join(*state, &source.literals, " "),
                         "_C libz.so.1 libav libq.so. libc.so. libl.so libg.so");
     assert_string_equal(strings_join(*state, &source.local_literals, " "), "libl.so");

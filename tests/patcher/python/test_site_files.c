@@ -26,6 +26,7 @@ static void each_backend_s_finder_is_read(void **state)
          "p=/w/p m=/w.d/m"},
         {"install(\n    'p',\n    {'p', 'q'},\n    '/w/build/cp311',\n    ['ninja'],\n)",
          "/w/build/cp311"},
+        {"def init():\n finder = MesonpyMetaFinder('p', {'p'}, '/w/b', ['ninja'])", "/w/b"},
     };
     struct editable_finder finder;
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {

@@ -8,13 +8,13 @@ static void ignoring_drops_a_code_for_all_files_or_some(void **state)
         struct ignored_code ignored;
         const char *files, *kept; /* NULL if the finding goes */
     } cases[] = {
-        {{CODE_SHADOWED, NULL}, "a/x.so b/y.so", "a/x.so b/y.so"},
-        {{CODE_OFF_PATH, NULL}, "a/x.so b/y.so", NULL},
-        {{CODE_OFF_PATH, NULL}, "", NULL},
-        {{CODE_OFF_PATH, "a/*"}, "a/deep/x.so b/y.so", "b/y.so"},
-        {{CODE_OFF_PATH, "y.so"}, "a/x.so b/y.so", "a/x.so"},
-        {{CODE_OFF_PATH, "*.so"}, "a/x.so b/y.so", NULL},
-        {{CODE_OFF_PATH, "*"}, "", ""},
+        {{.code = CODE_SHADOWED, .files = NULL}, "a/x.so b/y.so", "a/x.so b/y.so"},
+        {{.code = CODE_OFF_PATH, .files = NULL}, "a/x.so b/y.so", NULL},
+        {{.code = CODE_OFF_PATH, .files = NULL}, "", NULL},
+        {{.code = CODE_OFF_PATH, .files = "a/*"}, "a/deep/x.so b/y.so", "b/y.so"},
+        {{.code = CODE_OFF_PATH, .files = "y.so"}, "a/x.so b/y.so", "a/x.so"},
+        {{.code = CODE_OFF_PATH, .files = "*.so"}, "a/x.so b/y.so", NULL},
+        {{.code = CODE_OFF_PATH, .files = "*"}, "", ""},
     };
     EACH_CASE (c, cases) {
         struct settings settings = {0};

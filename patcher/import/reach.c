@@ -1,0 +1,96 @@
+#include "patcher/import/reach.h"
+
+#include "patcher/import/graph.h"
+#include "patcher/import/preloads.h"
+#include "patcher/import/roots.h"
+
+/* Files that no installer has put there, such as a build folder's. The user named them all. */
+static bool is_loose(const struct file *file)
+{
+    return file->owner->improvised && !file->target->site && file->target->type != TARGET_SITE;
+}
+
+static struct route as_last_resort(struct route route, bool another_loads)
+{
+    route.is_last_resort = !another_loads && route.reach != REACH_REQUIRED;
+    route.reach = another_loads ? route.reach : REACH_REQUIRED;
+    return route;
+}
+
+static struct route route_by_import(struct model *model, const struct file *file,
+                                    const char *otherwise)
+{
+    const struct import_sequence *top =
+        imports_of_top(model, file->target, file->owner, file->path);
+    const struct import_step *step = imports_find(top, file);
+    if (step && step->likelihood == LIKELIHOOD_CERTAIN)
+        return (struct route){.reach = REACH_REQUIRED, .import = step->import};
+    return (struct route){.reach = is_loaded_before_modules(model, file) ? REACH_REQUIRED
+                                                                         : REACH_OPTIONAL,
+                          .import = otherwise ? otherwise : top->import};
+}
+
+struct route route_to_module(struct roots *roots, const struct file *module)
+{
+    const char *name =
+        module->is_module ? imports_name_of(roots->model, module->target, module->path) : NULL;
+    struct route route = route_by_import(roots->model, module, name);
+    /* It is a top-level name itself. */
+    if (name && *name != '_' && !strchr(name, '.'))
+        route.reach = REACH_REQUIRED;
+    const struct file *const *loading = roots_tally(roots, module->owner)->loading_modules;
+    return as_last_resort(route, loading[loading[0] == module] != NULL);
+}
+
+static struct route route_to_program(struct roots *roots, const struct file *file)
+{
+    const struct world *world = roots->model->world;
+    const struct tally *tally = roots_tally(roots, file->owner);
+    if (is_loose(file))
+        return as_last_resort((struct route){.reach = REACH_OPTIONAL},
+                              tally->has_modules || tally->program_loads);
+    return (struct route){.reach = world->host && world_has_in_site(world, file) ? REACH_UNREACHED
+                                                                                 : REACH_OPTIONAL};
+}
+
+static struct route route_to_library(struct roots *roots, const struct root *root)
+{
+    struct model *model = roots->model;
+    const struct file *file = root->file;
+    const struct distribution *owner = file->owner;
+    if (!file_has_import_context(model, file))
+        return (struct route){.reach = REACH_UNREACHED};
+    const struct import_step *step =
+        root->step ? root->step : imports_find(imports_around(model, file), file);
+    if (step) {
+        struct route route = route_by_import(model, file, step->import);
+        route.is_guess = step->is_guess;
+        return as_last_resort(
+            route, route.reach == REACH_REQUIRED || roots_tally(roots, owner)->has_modules
+                       || roots_tally_libraries(roots, owner)->named_library_loads);
+    }
+    if (package_facts_cover(&model->package_facts, &owner->metadata, FACT_OPENS, file->path))
+        return (struct route){.reach = REACH_OPTIONAL, .is_guess = true};
+    struct route route = {.reach = REACH_UNREACHED, .is_guess = true};
+    if (root->kind != ROOT_TOP_LIBRARY)
+        return route;
+    const struct tally *tally = roots_tally_libraries(roots, owner);
+    if (model->world->wheel || is_loose(file))
+        return as_last_resort(route, tally->library_loads);
+    const struct import_sequence *top = imports_of_top(model, file->target, owner, file->path);
+    if (tally->named_library_loads || !id_map_get(&top->has_loading_call, ID(owner)))
+        return route;
+    route.import = top->import;
+    route.may_be_unused = true;
+    return as_last_resort(route, false);
+}
+
+struct route route_to(struct roots *roots, const struct root *root)
+{
+    if (root->kind == ROOT_NAMED)
+        return (struct route){.reach = REACH_REQUIRED};
+    if (root->kind == ROOT_PROGRAM)
+        return route_to_program(roots, root->file);
+    return root->kind == ROOT_MODULE ? route_to_module(roots, root->file)
+                                     : route_to_library(roots, root);
+}
