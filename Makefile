@@ -33,7 +33,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 CATALOG := $(patsubst %.tsv,$(BUILD)/%.inc,$(wildcard patcher/catalog/data/*.tsv))
 
 .DELETE_ON_ERROR:
-.PHONY: all help clean demo test test-programs test-unit test-one test-large test-real bench sanitize \
+.PHONY: all help clean demo test test-programs test-unit test-one test-large test-real test-auditwheel bench sanitize \
 	sanitize-address sanitize-thread fuzz fuzzers lint lint-c lint-layers lint-warnings lint-python \
 	lint-shell format breadth
 
@@ -138,6 +138,9 @@ test-large: test-programs $(VENV_READY) ## run the tests that need gigabytes of 
 
 test-real: $(BUILD)/wheelfix $(VENV_READY) ## download real wheels (15 GB) and repair them
 	$(PYTEST) -m real -v $(ARGS)
+
+test-auditwheel: $(BUILD)/wheelfix $(VENV_READY) ## replay auditwheel's own tests, and compare on random builds
+	$(PYTEST) -m real tests/real/test_real_auditwheel.py tests/e2e/release/test_random_builds.py $(ARGS)
 
 breadth: $(BUILD)/wheelfix $(VENV_READY) ## compare check with real imports of popular packages (ARGS=--help)
 	@$(IN_VENV) python -m tests.breadth $(ARGS)

@@ -34,9 +34,21 @@ static bool find_targets(struct run *run, struct error *err)
         return false;
     if (request->python && request->settings.python_folders.count == 0)
         LIST_PUSH(&run->arena, &request->settings.python_folders, python.python_folder);
+    request->settings.bundling.python = python.executable;
+    request->settings.bundling.python_folder = python.python_folder;
     python.supplies_wheels = request->settings.bundling.is_on;
     return targets_classify(&run->targets, &request->targets, &request->alongside,
                             request->python ? &python : NULL, &run->arena, err);
+}
+
+/* One that was given and that means nothing for what is installed, or NULL. */
+static const char *option_for_wheels(const struct settings *settings)
+{
+    if (settings->bundling.is_on)
+        return "--bundle";
+    if (settings->merge_copies)
+        return "--merge-copies";
+    return settings->add_requirements ? "--add-requirements" : NULL;
 }
 
 static bool list_outcomes(struct run *run, struct error *err)
@@ -56,11 +68,9 @@ static bool list_outcomes(struct run *run, struct error *err)
         if ((*target)->type == TARGET_WHEEL && request->trace)
             return error_set(err, "%s: --trace is for what is installed, and this is a wheel",
                              (*target)->path);
-        if ((*target)->type != TARGET_WHEEL
-            && (request->settings.bundling.is_on || request->settings.add_requirements))
-            return error_set(err, "%s is for wheels, and %s is not one",
-                             request->settings.bundling.is_on ? "--bundle" : "--add-requirements",
-                             (*target)->path);
+        const char *option = option_for_wheels(&request->settings);
+        if ((*target)->type != TARGET_WHEEL && option)
+            return error_set(err, "%s is for wheels, and %s is not one", option, (*target)->path);
         if (request->command == COMMAND_REPAIR
             && !destinations_assign(&run->destinations, *target, &outcome.output, err))
             return false;
@@ -103,8 +113,13 @@ static bool bundle(struct job *job, struct error *err)
 {
     if (!job->model.settings->bundling.is_on)
         return true;
+    struct run *run = job->run;
+    if (!run->machine)
+        run->machine =
+            build_machine_start(&REAL_DISK, &run->request.settings.bundling, &run->arena);
+    struct bundle_request request = {&run->request.settings, run->machine, job->workers};
     job->bundle = ARENA_NEW(job->model.arena, struct bundle);
-    return bundle_plan(&job->model, &REAL_DISK, job->workers, job->bundle, &job->findings, err);
+    return bundle_plan(&job->model, &request, job->bundle, &job->findings, err);
 }
 
 /* When the editor refuses a file, the plan is made again without it. */
@@ -129,6 +144,25 @@ static bool plan(struct job *job, struct error *err)
             warn(job, finding);
         }
     }
+    return true;
+}
+
+static bool editor_accepts_plan(void *context)
+{
+    struct job *job = context;
+    struct error ignored;
+    bool is_made = products_make(&job->products, &job->model.view, job->workers, &ignored);
+    bool has_refusal = is_made && note_refusals(job);
+    products_release(&job->products);
+    return !has_refusal;
+}
+
+/* A check promises no repair that the editor would refuse. */
+static bool rehearse(struct job *job, struct error *err)
+{
+    while (!rehearse_check(&job->check, editor_accepts_plan, job))
+        if (!check(job, err))
+            return false;
     return true;
 }
 
@@ -200,7 +234,7 @@ static void work_on(struct job *job, const struct world *world)
     bool repairing = request->command == COMMAND_REPAIR || request->settings.bundling.is_on;
     bool ok = repairing ? plan(job, &err) : check(job, &err);
     if (ok && !repairing)
-        rehearse_check(&job->check);
+        ok = rehearse(job, &err);
 
     for (struct outcome *outcome = job->outcomes; outcome < job->outcomes + job->outcome_count;
          outcome++) {

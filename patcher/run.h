@@ -30,6 +30,7 @@ struct run {
     struct outcomes outcomes; /* one for each target that is not context, in the order given */
     struct destinations destinations;
     struct host host;
+    struct build_machine *machine; /* with --bundle */
     struct callers callers;
     struct atlas atlas;
     const struct trace *trace;      /* the latest, or NULL */

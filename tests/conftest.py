@@ -2,10 +2,21 @@ from pathlib import Path
 
 import pytest
 
+from fixtures import plain_host
 from fixtures.command import BUILD, Wheelfix
 from fixtures.environment import Environment, make_environment
 
 pytest.register_assert_rewrite("tests.e2e.finding_parts", "tests.e2e.installed")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """The tests of real wheels use the machine as it is. Workers inherit the namespace."""
+    if "not real" in config.option.markexpr and not hasattr(config, "workerinput"):
+        try:
+            plain_host.enter()
+        except OSError as error:
+            message = f"this machine's libraries cannot be hidden, and may fail some tests: {error}"
+            config.issue_config_time_warning(pytest.PytestWarning(message), stacklevel=1)
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,12 @@ struct wheel_member {
     bool is_folder;
 };
 
+/* Where a member of this name would go. Its size is 0. */
+struct wheel_member wheel_member_named(const char *name);
+
+/* False for a file in `.data` that no installer has a place for. */
+bool wheel_member_has_scheme(const struct wheel_member *member);
+
 struct wheel {
     const char *path;
     /* The file's own name where that is valid; else one made from `.dist-info` and WHEEL. */

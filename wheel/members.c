@@ -37,7 +37,7 @@ static const char *inside_top_folder(const char *name, const char *suffix)
     return matches ? slash + 1 : NULL;
 }
 
-static struct wheel_member describe(const struct entry *entry)
+struct wheel_member wheel_member_named(const char *name)
 {
     static const struct {
         const char *folder;
@@ -46,9 +46,8 @@ static struct wheel_member describe(const struct entry *entry)
                    {"platlib/", SCHEME_PLATLIB},
                    {"scripts/", SCHEME_SCRIPTS},
                    {"data/", SCHEME_DATA}};
-    struct wheel_member member = {entry->name, SCHEME_ROOT, entry->name, entry->stream.size,
-                                  text_ends(entry->name, "/")};
-    const char *rest = inside_top_folder(entry->name, ".data");
+    struct wheel_member member = {name, SCHEME_ROOT, name, 0, text_ends(name, "/")};
+    const char *rest = inside_top_folder(name, ".data");
     if (!rest)
         return member;
     member.scheme = SCHEME_OTHER;
@@ -57,6 +56,14 @@ static struct wheel_member describe(const struct entry *entry)
         if (text_starts(rest, schemes[i].folder))
             member.scheme = schemes[i].scheme;
     return member;
+}
+
+bool wheel_member_has_scheme(const struct wheel_member *member)
+{
+    const char *rest = strchr(member->name, '/');
+    if (!rest)
+        return !text_ends(member->name, ".data");
+    return member->scheme != SCHEME_OTHER || text_starts(rest, "/headers/");
 }
 
 static const char *fold(const char *name, struct arena *arena)
@@ -110,7 +117,8 @@ bool members_list(struct wheel *wheel, struct error *err)
     wheel->members = arena_alloc(&state->arena, wheel->member_count, sizeof *wheel->members);
     state->members = arena_alloc(&state->arena, wheel->member_count, sizeof *state->members);
     for (size_t i = 0; i < wheel->member_count; i++) {
-        wheel->members[i] = describe(&state->archive.entries[i]);
+        wheel->members[i] = wheel_member_named(state->archive.entries[i].name);
+        wheel->members[i].size = state->archive.entries[i].stream.size;
         if (!check_name(wheel->members[i].name, err) || !enter_name(state, &wheel->members[i], err)
             || !note_dist_info(wheel, i, err))
             return false;

@@ -102,14 +102,6 @@ static void audit_scripts(struct audit *self, size_t member, const struct buffer
     }
 }
 
-static bool has_known_scheme(const struct wheel_member *member)
-{
-    const char *rest = strchr(member->name, '/');
-    if (!rest)
-        return !text_ends(member->name, ".data");
-    return member->scheme != SCHEME_OTHER || text_starts(rest, "/headers/");
-}
-
 static void audit_places(struct audit *self)
 {
     const struct wheel *wheel = self->wheel;
@@ -118,7 +110,7 @@ static void audit_places(struct audit *self)
     for (size_t i = 0; i < wheel->member_count; i++) {
         if (wheel->members[i].is_folder)
             continue;
-        if (!has_known_scheme(&wheel->members[i]))
+        if (!wheel_member_has_scheme(&wheel->members[i]))
             refuse(self, i,
                    "what is in .data must lie in purelib, platlib, headers, scripts or data");
         for (const char *folder = path_folder(&scratch, wheel->members[i].name);

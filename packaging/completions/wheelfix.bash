@@ -11,7 +11,7 @@ _wheelfix_add() {
 # Prints the options of the command that is on the line.
 _wheelfix_options() {
     local command=repair judging='--with --python-version --exclude --keep-purelib
-        --trace --bundle --plat --only-plat --no-update-tags --include --ldpaths -L --lib-sdir
+        --trace --bundle --plat --only-plat --no-update-tags --include --add-file --ldpaths -L --lib-sdir
         --disable-isa-ext-check --allow-pure-python-wheel'
     if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (repair|check|undo)\  ]]; then
         command=${BASH_REMATCH[1]}
@@ -20,7 +20,7 @@ _wheelfix_options() {
         -v --verbose --color -h --help -V --version'
     case $command in
     repair) echo "$judging -w --wheel-dir --build-tag --alias --add-path --drop-path --path-tag
-        --clear-execstack --add-requirements --strip -z --zip-compression-level" ;;
+        --clear-execstack --add-requirements --merge-copies --strip -z --zip-compression-level" ;;
     check) echo "$judging --tree" ;;
     esac
 }
@@ -39,7 +39,7 @@ _wheelfix() {
     --path-tag) _wheelfix_add -W 'auto runpath rpath' -- "$current" ;;
     --color) _wheelfix_add -W 'auto always never' -- "$current" ;;
     -w | --wheel-dir | --ldpaths) compopt +o default -o dirnames ;;
-    --with) ;;
+    --with | --add-file) ;;
     --python)
         compopt -o filenames
         _wheelfix_add -c -- "$current"

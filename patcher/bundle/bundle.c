@@ -1,94 +1,34 @@
 #include "patcher/bundle/bundle.h"
 
 #include "elfedit/appended.h"
-#include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/bundle/copies.h"
+#include "patcher/bundle/demands.h"
+#include "patcher/bundle/given_files.h"
+#include "patcher/bundle/host_files.h"
+#include "patcher/bundle/included.h"
+#include "patcher/bundle/interpreter_symbols.h"
+#include "patcher/bundle/launchers.h"
+#include "patcher/bundle/licences.h"
+#include "patcher/bundle/python_opens.h"
 #include "patcher/bundle/retag.h"
 #include "patcher/bundle/sbom.h"
-#include "patcher/plan/editor.h"
-#include "patcher/resolve/declarations.h"
+#include "patcher/bundle/survey.h"
+#include "patcher/bundle/ways.h"
+#include "wheel/refusals.h"
 
-enum { HASH_CHUNK_SIZE = 64 << 10 };
-
-struct bundler {
-    struct model *model;
-    struct editor editor;
-    struct survey survey;
-    struct bundle *bundle;
-    struct findings *findings;
-    struct map left_out;
-    bool lacks_library;
-};
-
-static void report(struct bundler *self, const struct file *file, struct finding finding)
+static bool check_installable(struct bundler *self, struct error *err)
 {
-    struct model *model = self->model;
-    finding.world = model->world;
-    finding.target = model->world->wheel;
-    if (file)
-        finding_add_file(&finding, file, model->arena);
-    settings_report(model->settings, self->findings, finding, model->arena);
-}
-
-static bool hash_copy(void *context, size_t index, struct error *err)
-{
-    struct copy *copy = ((struct survey *)context)->copies.items[index];
-    struct source source = {0};
-    struct hasher hasher;
-    hasher_start(&hasher);
-    uint8_t chunk[HASH_CHUNK_SIZE];
-    bool ok = file_open(copy->file, &source, err);
-    for (uint64_t at = 0; ok && at < source.size; at += sizeof chunk) {
-        size_t length = (size_t)MIN_OF(source.size - at, sizeof chunk);
-        ok = source_read(&source, at, chunk, length, err)
-          || error_prefix(err, "%s", copy->file->disk_path);
-        hasher_feed(&hasher, chunk, ok ? length : 0);
+    struct arena *arena = self->model->arena;
+    struct wheel_refusals refusals = {0};
+    if (!wheel_find_refusals(&self->model->world->wheel->wheel, &refusals, arena, err))
+        return false;
+    LIST_EACH (refusal, &refusals) {
+        struct finding finding = {.kind = FINDING_UNINSTALLABLE, .reason = refusal->reason};
+        LIST_PUSH(arena, &finding.subjects, (struct subject){NULL, refusal->member});
+        bundler_report(self, NULL, finding);
     }
-    source_close(&source);
-    copy->digest = hasher_finish(&hasher);
-    return ok;
-}
-
-/* The hash keeps two wheels' builds of one library apart in a process. */
-static const char *hashed_name(const struct copy *copy, struct arena *arena)
-{
-    const char *name = copy->file->name;
-    const uint8_t *hash = copy->digest.bytes;
-    size_t stem = strcspn(name, ".");
-    const char *mark = arena_printf(arena, "-%02x%02x%02x%02x", hash[0], hash[1], hash[2], hash[3]);
-    return arena_printf(arena, "%.*s%s%s", (int)stem, name, mark, name + stem);
-}
-
-static bool add_copy(struct bundler *self, struct copy *copy, struct error *err)
-{
-    struct model *model = self->model;
-    struct file *file = copy->file;
-    copy_rename(copy, copy->opened_as ? copy->opened_as : hashed_name(copy, model->arena),
-                model->arena);
-    if (!copy->opened_as)
-        file->facts.soname = file->name;
-    /* An earlier run, or another folder of this machine, has given the very same library. */
-    if (view_first(&model->view, BY_PATH, file->path))
-        return true;
-    if (model->world->operations->is_taken(model->world, file))
-        return error_set(err, "%s cannot be bundled as %s, since the wheel has that name already",
-                         file->disk_path, file->listed_name);
-    editor_apply(&self->editor, (struct edit){.kind = EDIT_ADD_FILE, .file = file});
-    if (!copy->is_included && strstr(file->disk_path, "/site-packages/"))
-        report(self, file,
-               (struct finding){.kind = FINDING_BUNDLED_FROM_PACKAGE,
-                                .library = copy->found->name,
-                                .folder = path_folder(model->arena, file->disk_path)});
     return true;
-}
-
-/* Only a way from $ORIGIN that stays in the prefix means the same on the user's machine. */
-static bool is_portable(const struct world *world, const struct file *file, const char *entry)
-{
-    const char *rest = entry_after_origin(entry);
-    return rest
-        && path_inside(world->prefix, path_fold(world->arena, arena_printf(world->arena, "%s%s",
-                                                                           file->folder, rest)));
 }
 
 /* strip writes a file anew from its sections, and so drops whatever follows them. */
@@ -102,135 +42,131 @@ static void plan_strip(struct bundler *self, const struct file *file)
                     && (object_find_section(&source, ".symtab", &offset, &size)
                         || object_find_section(&source, ".debug_info", &offset, &size));
     if (has_symbols && appended_exists(&source))
-        report(self, file, (struct finding){.kind = FINDING_NOT_STRIPPED});
+        bundler_report(self, file, (struct finding){.kind = FINDING_NOT_STRIPPED});
     else if (has_symbols)
         editor_apply(&self->editor, (struct edit){.kind = EDIT_STRIP, .file = file});
     source_close(&source);
 }
 
-static void tidy_files(struct bundler *self)
+static void look_at_files(struct bundler *self)
 {
     struct model *model = self->model;
     for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);) {
-        const struct file *file = it.file;
-        if (!model_may_change(model, file) || model_is_foreign(model, file))
+        if (model_is_foreign(model, it.file))
             continue;
-        LIST_EACH (entry, &file->search_path.entries)
-            if (file->is_bundled || !is_portable(model->world, file, *entry))
-                editor_apply(&self->editor,
-                             (struct edit){.kind = EDIT_DROP_ENTRY, .file = file, .text = *entry});
-        if (model->settings->bundling.strips && !file->is_alias)
-            plan_strip(self, file);
+        if (model_is_spare(model, it.file))
+            bundler_report(self, it.file, (struct finding){.kind = FINDING_SPARE_BUILD});
+        if (self->settings->bundling.strips && model_may_change(model, it.file)
+            && !it.file->is_alias)
+            plan_strip(self, it.file);
     }
 }
 
-static void rename_need(struct bundler *self, const struct demand *demand, const char *name)
+/* Returns false if a library is lacking. */
+static bool lead_files(struct bundler *self)
 {
-    const char *now = view_needed_name(&self->model->view, demand->file, demand->name);
-    if (!demand->is_opened && text_equal(now, demand->name) && !text_equal(now, name))
-        editor_apply(&self->editor, (struct edit){.kind = EDIT_RENAME_NEED,
-                                                  .file = demand->file,
-                                                  .text = demand->name,
-                                                  .value = name});
+    struct files users = included_openers(self);
+    size_t opener_count = users.count;
+    LIST_EACH (demand, &self->demands)
+        if ((*demand)->copy)
+            LIST_PUSH(self->model->arena, &users, (*demand)->file);
+    launchers_plan(self, &users);
+    ways_tidy(self);
+    bool is_complete = demands_meet(self);
+    for (size_t i = 0; i < opener_count; i++)
+        included_lead(self, users.items[i]);
+    editor_choose_tags(&self->editor);
+    return is_complete;
 }
 
-static void leave_out(struct bundler *self, const struct demand *demand)
+/* musl's symbols have no versions, so only the library itself tells which are its own. That the
+ * machine has supplied copies shows that the wheel was built here. */
+static void find_musl(struct bundler *self)
 {
-    const struct file *library = demand->supply.file;
-    struct left_out row = {demand->name, demand->supply.kind, NULL};
-    if (library)
-        row.distribution =
-            library->assumed ? library->assumed->distribution : library->owner->metadata.name;
-    if (map_add(self->model->arena, &self->left_out, demand->name))
-        LIST_PUSH(self->model->arena, &self->bundle->left_out, row);
-}
-
-static struct finding about(const struct demand *demand, enum finding_kind kind)
-{
-    return (struct finding){.kind = kind,
-                            .library = demand->name,
-                            .relation = demand->is_opened ? RELATION_OPENS : RELATION_NEEDS};
-}
-
-static void check_requirement(struct bundler *self, const struct demand *demand)
-{
-    struct declaration line = declaration_for(self->model, demand->file, demand->supply.file);
-    if (line.state == DECLARATION_HOLDS
-        || strings_match(&self->model->settings->excluded, demand->name))
-        return;
-    struct finding finding =
-        about(demand, line.misfit ? FINDING_REQUIREMENT_MISFITS : FINDING_REQUIREMENT_LACKING);
-    finding.found = demand->supply.file;
-    finding.line = line.wanted;
-    finding.misfit_line = line.misfit;
-    report(self, demand->file, finding);
-}
-
-static void report_lack(struct bundler *self, const struct demand *demand)
-{
+    const struct disk *disk = self->machine->real_disk;
     struct model *model = self->model;
-    struct finding finding = about(demand, FINDING_CANNOT_BE_BUNDLED);
-    if (demand->sought.count) {
-        finding.kind = FINDING_NOT_ON_BUILD_MACHINE;
-        finding.folder = strings_join(model->arena, &demand->sought, ", ");
-    }
-    report(self, demand->file, finding);
-    /* To --ignore it is to vouch for it. */
-    finding.target = model->world->wheel;
-    finding.severity = SEVERITY_ERROR;
-    self->lacks_library |= findings_find(self->findings, &finding) != NULL;
+    const char *path =
+        self->policy->libc == POLICY_MUSL && self->copies.count
+            ? host_loader_path(&self->copies.items[0]->file->facts.architecture, true, model->arena)
+            : NULL;
+    const struct file *musl = path ? disk->read_library(disk, path, model->arena) : NULL;
+    model->musl = musl && symbol_tables_of(&model->symbols, musl) ? musl : NULL;
 }
 
-static void meet_demand(struct bundler *self, const struct demand *demand)
+static void list_left_out(const struct bundler *self, struct bundle *bundle)
 {
-    enum supply_kind kind = demand->supply.kind;
-    if (demand->copy) {
-        rename_need(self, demand, demand->copy->file->name);
-        editor_lead(&self->editor, demand->file, demand->copy->file);
-    } else if (kind == SUPPLY_NONE || kind == SUPPLY_INCLUDED) {
-        report_lack(self, demand);
-    } else if (kind == SUPPLY_PYTHON
-               && (demand->is_for_program || !model_may_change(self->model, demand->file))) {
-        report(self, demand->file, about(demand, FINDING_EMBEDS_PYTHON));
-    } else if (kind != SUPPLY_OWN) {
-        leave_out(self, demand);
-        if (kind == SUPPLY_PYTHON)
-            rename_need(self, demand, NULL);
-        if (kind == SUPPLY_WHEEL)
-            check_requirement(self, demand);
+    struct map listed = {0};
+    LIST_EACH (item, &self->demands) {
+        const struct demand *demand = *item;
+        enum supply_kind kind = demand->supply.kind;
+        if (kind == SUPPLY_NONE || kind == SUPPLY_INCLUDED || kind == SUPPLY_OWN
+            || demand_keeps_python(self, demand))
+            continue;
+        const struct file *library = demand->supply.file;
+        struct left_out row = {demand->plain_name, kind, NULL};
+        if (library)
+            row.distribution =
+                library->assumed ? library->assumed->distribution : library->owner->metadata.name;
+        if (map_add(self->model->arena, &listed, row.name))
+            LIST_PUSH(self->model->arena, &bundle->left_out, row);
     }
 }
 
-bool bundle_plan(struct model *model, const struct disk *disk, const struct workers *workers,
-                 struct bundle *bundle, struct findings *findings, struct error *err)
+/* A wheel for one machine, whose code is all for others, is not pure. */
+static bool has_lost_its_machine(const struct model *model)
 {
-    struct arena *arena = model->arena;
-    struct bundler self = {model, {.model = model}, .bundle = bundle, .findings = findings};
+    LIST_EACH (file, &model->world->files)
+        if ((*file)->facts.kind != OBJECT_OTHER
+            && !model->world->wheel->distributions.items[0]->is_pure)
+            return true;
+    return false;
+}
+
+static void take_settings(struct bundler *self, const struct settings *settings)
+{
+    self->settings = ARENA_NEW(self->model->arena, struct settings);
+    *self->settings = *settings;
+    self->model->settings = self->settings;
+}
+
+bool bundle_plan(struct model *model, const struct bundle_request *request, struct bundle *bundle,
+                 struct findings *findings, struct error *err)
+{
+    struct bundler self = {
+        .model = model, .machine = request->machine, .findings = findings, .editor.model = model};
     *bundle = (struct bundle){0};
+    take_settings(&self, request->settings);
     struct tag_goal goal;
-    if (!retag_choose_goal(model, &goal, err))
+    if (!retag_check_system(model, err) || !check_installable(&self, err)
+        || !given_files_plan(&self, err)
+        || !retag_choose_goal(model, &self.machine->host, &goal, err))
         return false;
     if (!goal.policy) {
-        if (!model->settings->bundling.allows_pure)
-            report(&self, NULL, (struct finding){.kind = FINDING_NOTHING_TO_TAG});
+        if (!self.settings->bundling.allows_pure || has_lost_its_machine(model))
+            bundler_report(&self, NULL, (struct finding){.kind = FINDING_NOTHING_TO_TAG});
         return true;
     }
+    self.policy = goal.policy;
     view_apply(&model->view, (struct edit){.kind = EDIT_AIM_AT_TAG, .text = goal.policy->tag});
 
-    struct build_machine *machine = ARENA_NEW(arena, struct build_machine);
-    build_machine_start(machine, disk, &model->settings->bundling, arena);
-    self.survey = survey_run(model, machine, goal.policy);
-    if (!workers_run(workers, self.survey.copies.count, hash_copy, &self.survey, err))
+    survey_run(&self);
+    struct python_opens opens = python_opens_find(&self);
+    if (!copies_plan(&self, request->workers, err))
         return false;
-    LIST_EACH (copy, &self.survey.copies)
-        if (!add_copy(&self, *copy, err))
-            return false;
-    tidy_files(&self);
-    LIST_EACH (demand, &self.survey.demands)
-        meet_demand(&self, demand);
-    editor_choose_tags(&self.editor);
-    sbom_add(model, &self.survey, disk);
-    retag_plan(model, &goal, !self.lacks_library, findings);
+    bool is_complete = lead_files(&self);
+    if (!copies_plan_aliases(&self, err))
+        return false;
+    python_opens_lead(&self, &opens);
+    look_at_files(&self);
+    find_musl(&self);
+    interpreter_symbols_check(&self);
+    host_files_report(&self);
+
+    struct additions additions = origins_find(&self);
+    licences_plan(&self, &additions);
+    sbom_plan(&self, &additions);
+    list_left_out(&self, bundle);
+    retag_plan(model, &goal, is_complete, findings);
     return true;
 }
 

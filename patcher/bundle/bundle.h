@@ -5,6 +5,7 @@
 #define WHEELFIX_BUNDLE_BUNDLE_H
 
 #include "patcher/base/workers.h"
+#include "patcher/bundle/build_machine.h"
 #include "patcher/resolve/supply.h"
 
 /* A library that the wheel needs and does not get a copy of. */
@@ -21,11 +22,18 @@ struct bundle {
     } left_out;
 };
 
-/* Extends the empty plan of a wheel's model. What stands in the way goes into `findings`, and the
- * wheel then keeps its tags. Fails if the wanted tag is for another system, or a library cannot be
- * read. The results live in the model's arena. */
-bool bundle_plan(struct model *model, const struct disk *disk, const struct workers *workers,
-                 struct bundle *bundle, struct findings *findings, struct error *err);
+struct bundle_request {
+    const struct settings
+        *settings; /* the model gets a copy, with what is learnt about the wheel */
+    struct build_machine *machine;
+    const struct workers *workers;
+};
+
+/* Extends the empty plan of a wheel's model. What stands in the way goes into `findings`. Fails if
+ * the wheel or the wanted tag is for another system, or a file cannot be read or added. The results
+ * live in the model's arena. */
+bool bundle_plan(struct model *model, const struct bundle_request *request, struct bundle *bundle,
+                 struct findings *findings, struct error *err);
 
 /* --add-requirements: adds the line that each finding about a lacking requirement asks for, and
  * marks that finding as fixed. */

@@ -1,13 +1,33 @@
 #include "patcher/bundle/retag.h"
 
 #include "patcher/base/text.h"
+#include "wheel/metadata/tag.h"
 
 static const struct policy *newest_of(const struct tag_goal *goal)
 {
     return goal->candidates.items[goal->candidates.count - 1];
 }
 
-bool retag_choose_goal(struct model *model, struct tag_goal *goal, struct error *err)
+bool retag_check_system(const struct model *model, struct error *err)
+{
+    LIST_EACH (tag, &model->world->wheel->wheel.name.platforms) {
+        struct platform_tag parts;
+        if (!platform_tag_parse(*tag, &parts))
+            return error_set(
+                err, "--bundle is for Linux with glibc or musl, and this wheel is for %s", *tag);
+    }
+    return true;
+}
+
+/* Files that need no C library at all may be given either kind of tag. */
+static bool may_have(const struct model *model, enum policy_libc libc)
+{
+    struct c_libraries linked = tag_c_libraries(model);
+    return libc == POLICY_MUSL ? linked.musl || !linked.glibc : linked.glibc || !linked.musl;
+}
+
+bool retag_choose_goal(struct model *model, const struct host *host, struct tag_goal *goal,
+                       struct error *err)
 {
     struct arena *arena = model->arena;
     const char *tag = model->settings->bundling.tag;
@@ -15,6 +35,13 @@ bool retag_choose_goal(struct model *model, struct tag_goal *goal, struct error 
     goal->candidates = tag_candidates(model, goal->table, arena);
     if (goal->candidates.count == 0)
         return true;
+    struct platform claimed = view_platform(&model->view);
+    if (host->has_musl && !host->glibc_minor && !claimed.glibc_minor
+        && may_have(model, POLICY_MUSL)) {
+        struct policies of_host =
+            policies_of(goal->table, POLICY_MUSL, newest_of(goal)->machine, arena);
+        goal->candidates = of_host.count ? of_host : goal->candidates;
+    }
     const struct policy *newest = newest_of(goal);
     goal->policy = newest;
     if (!tag)
@@ -28,9 +55,8 @@ bool retag_choose_goal(struct model *model, struct tag_goal *goal, struct error 
         return error_set(err, "%s is no tag for this wheel; the oldest that it could have is %s",
                          tag, goal->candidates.items[0]->tag);
 
-    /* Files that need no C library at all may be given either kind of tag. */
     if (goal->policy->libc != newest->libc) {
-        if (tag_names_c_library(model))
+        if (!may_have(model, goal->policy->libc))
             return error_set(err, "%s is for another C library than this wheel's", tag);
         goal->candidates = policies_of(goal->table, goal->policy->libc, newest->machine, arena);
     }
@@ -50,6 +76,8 @@ static void report_obstacles(struct model *model, const struct tag_goal *goal,
             finding.kind = FINDING_SYMBOL_PREVENTS_TAG;
         else if (finding.kind == FINDING_LEVEL_BEYOND_TAG)
             finding.kind = FINDING_LEVEL_PREVENTS_TAG;
+        else if (finding.kind == FINDING_BUILD_BEYOND_TAG)
+            finding.kind = FINDING_BUILD_PREVENTS_TAG;
         else
             finding.kind = FINDING_VERSION_PREVENTS_TAG;
         finding.best_tag = best ? best->tag : NULL;
@@ -88,7 +116,7 @@ void retag_plan(struct model *model, const struct tag_goal *goal, bool is_comple
     LIST_EACH (tag, old) {
         const struct policy *policy = policy_find(goal->table, *tag, arena);
         if (policy && text_equal(policy->machine, newest->machine)
-            && (policy->libc == newest->libc || !tag_names_c_library(model))
+            && (policy->libc == newest->libc || may_have(model, policy->libc))
             && tag_fits(model, policy, newest))
             strings_add_once(arena, &tags, *tag);
     }

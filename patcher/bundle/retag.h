@@ -12,8 +12,12 @@ struct tag_goal {
     const struct policy *policy;
 };
 
+/* Fails if the wheel has a tag of another system, such as Windows or Android. */
+bool retag_check_system(const struct model *model, struct error *err);
+
 /* Fails if the tag that was asked for is unknown, or is for another machine or C library. */
-bool retag_choose_goal(struct model *model, struct tag_goal *goal, struct error *err);
+bool retag_choose_goal(struct model *model, const struct host *host, struct tag_goal *goal,
+                       struct error *err);
 
 /* Reports what keeps the wheel, as its view has it, from the goal. If nothing does and it
  * `is_complete`, adds the edit that gives it its tags. */

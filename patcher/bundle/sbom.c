@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "patcher/base/path.h"
-#include "patcher/bundle/owners.h"
+#include "patcher/base/text.h"
 
 /* As a part of a package URL. It also makes any file name fit for JSON. */
 static const char *encoded(const char *text, struct arena *arena)
@@ -35,35 +35,56 @@ static json_t *text_of(const char *bytes, struct arena *arena)
     return valid ? valid : checked(json_string(encoded(bytes, arena)));
 }
 
-static json_t *describe_copy(const struct copy *copy, const struct owned_file *origin,
-                             const char *system, struct arena *arena)
+static json_t *property(const char *name, const char *value, struct arena *arena)
 {
-    const char *hex = "";
-    for (size_t i = 0; i < sizeof copy->digest.bytes; i++)
-        hex = arena_printf(arena, "%s%02x", hex, copy->digest.bytes[i]);
-    const char *name = path_name(origin->path);
-    json_t *component =
-        checked(json_pack("{ss so so s[{ss so} {ss ss}]}", "type", "library", "bom-ref",
-                          text_of(copy->file->listed_name, arena), "name",
-                          text_of(origin->package ? origin->package : name, arena), "properties",
-                          "name", "wheelfix:original-name", "value", text_of(name, arena), "name",
-                          "wheelfix:original-sha256", "value", hex));
-    if (origin->version) {
-        json_object_set_new(component, "version", text_of(origin->version, arena));
-        json_object_set_new(
-            component, "purl",
-            text_of(arena_printf(arena, "pkg:%s/%s/%s@%s", origin->type, encoded(system, arena),
-                                 encoded(origin->package, arena), encoded(origin->version, arena)),
-                    arena));
+    return checked(json_pack("{ss so}", "name", name, "value", text_of(value, arena)));
+}
+
+static json_t *properties_of(const struct addition *addition, struct arena *arena)
+{
+    json_t *properties = checked(json_array());
+    json_array_append_new(
+        properties, property("wheelfix:original-name", path_name(addition->origin->path), arena));
+    char hex[2 * sizeof addition->digest->bytes + 1];
+    for (size_t i = 0; addition->digest && i < sizeof addition->digest->bytes; i++)
+        snprintf(hex + 2 * i, 3, "%02x", addition->digest->bytes[i]);
+    if (addition->digest)
+        json_array_append_new(properties, property("wheelfix:original-sha256", hex, arena));
+    return properties;
+}
+
+static const char *url_of(const struct package *package, const char *system, struct arena *arena)
+{
+    const char *vendor = text_equal(package->type, "conda")
+                           ? ""
+                           : arena_printf(arena, "%s/", encoded(system, arena));
+    return arena_printf(arena, "pkg:%s/%s%s@%s", package->type, vendor,
+                        encoded(package->name, arena), encoded(package->version, arena));
+}
+
+static json_t *describe(const struct addition *addition, const char *system, struct arena *arena)
+{
+    const struct package *package = addition->origin->package;
+    json_t *component = checked(json_pack(
+        "{ss so so so}", "type", "library", "bom-ref", text_of(addition->file->listed_name, arena),
+        "name", text_of(package ? package->name : path_name(addition->origin->path), arena),
+        "properties", properties_of(addition, arena)));
+    if (package && package->version) {
+        json_object_set_new(component, "version", text_of(package->version, arena));
+        json_object_set_new(component, "purl", text_of(url_of(package, system, arena), arena));
     }
+    if (package && package->licence)
+        json_object_set_new(
+            component, "licenses",
+            checked(json_pack("[{s{so}}]", "license", "name", text_of(package->licence, arena))));
     return component;
 }
 
 /* A later run that bundles more must not replace the account of an earlier one. */
 static const char *free_name(const struct world *world)
 {
-    for (unsigned result = 1;; result++) {
-        const char *number = result > 1 ? arena_printf(world->arena, "-%u", result) : "";
+    for (unsigned attempt = 1;; attempt++) {
+        const char *number = attempt > 1 ? arena_printf(world->arena, "-%u", attempt) : "";
         struct file member = {.listed_name =
                                   arena_printf(world->arena, "%s/sboms/wheelfix%s.cdx.json",
                                                world->wheel->wheel.dist_info, number)};
@@ -96,25 +117,16 @@ static const char *document_for(const struct target *wheel, json_t *components, 
     return result;
 }
 
-void sbom_add(struct model *model, const struct survey *survey, const struct disk *disk)
+void sbom_plan(struct bundler *bundler, const struct additions *additions)
 {
+    struct model *model = bundler->model;
     struct arena *arena = model->arena;
-    struct survey added = {0};
-    struct owned_files origins = {0};
-    LIST_EACH (copy, &survey->copies) {
-        if (view_first(&model->view, BY_PATH, (*copy)->file->path) != (*copy)->file)
-            continue;
-        LIST_PUSH(arena, &added.copies, *copy);
-        LIST_PUSH(arena, &origins, (struct owned_file){.path = (*copy)->file->disk_path});
-    }
-    if (origins.count == 0)
+    if (additions->count == 0)
         return;
-    owners_find(&origins, disk, arena);
-    const char *system = owners_system_id(disk, arena);
+    const char *system = packages_system_id(bundler->machine->real_disk, arena);
     json_t *components = checked(json_array());
-    for (size_t i = 0; i < origins.count; i++)
-        json_array_append_new(
-            components, describe_copy(added.copies.items[i], &origins.items[i], system, arena));
+    LIST_EACH (addition, additions)
+        json_array_append_new(components, describe(addition, system, arena));
     view_apply(&model->view,
                (struct edit){.kind = EDIT_ADD_DOCUMENT,
                              .text = free_name(model->world),

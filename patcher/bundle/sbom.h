@@ -3,10 +3,10 @@
 #ifndef WHEELFIX_BUNDLE_SBOM_H
 #define WHEELFIX_BUNDLE_SBOM_H
 
-#include "patcher/bundle/survey.h"
+#include "patcher/bundle/origins.h"
 
-/* Adds it to the plan, if the plan adds any of the survey's copies. It holds no time and no folder
+/* Adds it to the plan, unless there is no addition. It holds no time and no folder
  * of the build machine, so a rebuild gives the same bytes. */
-void sbom_add(struct model *model, const struct survey *survey, const struct disk *disk);
+void sbom_plan(struct bundler *bundler, const struct additions *additions);
 
 #endif

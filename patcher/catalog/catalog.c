@@ -122,6 +122,8 @@ static unsigned role_named(const char *word)
         {"compiler-runtime", ROLE_COMPILER_RUNTIME},
         {"manylinux", ROLE_MANYLINUX},
         {"musllinux", ROLE_MUSLLINUX},
+        {"host-only", ROLE_HOST_ONLY},
+        {"mpi", ROLE_MPI},
     };
     for (size_t i = 0; i < ARRAY_COUNT(known); i++)
         if (text_equal(word, known[i].word))

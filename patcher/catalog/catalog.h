@@ -55,6 +55,8 @@ enum role {
     ROLE_COMPILER_RUNTIME = 1 << 6,
     ROLE_MANYLINUX = 1 << 7,
     ROLE_MUSLLINUX = 1 << 8,
+    ROLE_HOST_ONLY = 1 << 9,
+    ROLE_MPI = 1 << 10,
 };
 
 struct catalog_role {

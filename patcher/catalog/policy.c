@@ -156,9 +156,8 @@ static const struct policy_rules *rules_of(const struct policy_table *table, str
 }
 
 /* The policy of `level`, with the rules of the tag row `base`. */
-static const struct policy *policy_make(const struct policy_table *table, const struct row *base,
-                                        struct level level, const char *machine,
-                                        struct arena *arena)
+static struct policy *policy_make(const struct policy_table *table, const struct row *base,
+                                  struct level level, const char *machine, struct arena *arena)
 {
     bool listed = level_reaches(base->level, level);
     struct policy *policy = ARENA_NEW(arena, struct policy);
@@ -206,10 +205,19 @@ const struct policy *policy_find(const struct policy_table *table, const char *t
     if (!machine)
         return NULL;
     const struct row *base = NULL;
-    LIST_EACH (row, table)
-        if (row->kind == ROW_TAG && level_reaches(level, row->level) && row_is_for(row, machine))
+    const struct row *next = NULL;
+    LIST_EACH (row, table) {
+        if (row->kind != ROW_TAG || row->level.libc != level.libc || !row_is_for(row, machine))
+            continue;
+        if (level_reaches(level, row->level))
             base = row;
-    return base ? policy_make(table, base, level, machine, arena) : NULL;
+        else if (!next)
+            next = row;
+    }
+    struct policy *policy = base ? policy_make(table, base, level, machine, arena) : NULL;
+    if (policy && !policy->listed && next)
+        policy->next = policy_make(table, next, next->level, machine, arena);
+    return policy;
 }
 
 struct strings policy_names(const struct policy *policy, struct arena *arena)

@@ -23,6 +23,7 @@ struct policy {
      * older tag, and also allows glibc's numbered versions up to its own. Its hosts may well have
      * more, so that a refusal of any other version is not certain. */
     bool listed;
+    const struct policy *next; /* of an unlisted one: the first listed one after it, or NULL */
     const struct policy_rules *rules;
 };
 

@@ -21,10 +21,9 @@ static struct strings top_folders(const struct wheel *wheel, enum scheme scheme,
 
 static bool root_holds_library(struct model *model)
 {
-    const struct world *world = model->world;
-    LIST_EACH (file, &world->files)
-        if (world->wheel->wheel.members[(*file)->member].scheme == SCHEME_ROOT
-            && (*file)->facts.kind == OBJECT_LIBRARY && !model_is_foreign(model, *file))
+    for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);)
+        if (wheel_member_named(it.file->listed_name).scheme == SCHEME_ROOT
+            && it.file->facts.kind == OBJECT_LIBRARY && !model_is_foreign(model, it.file))
             return true;
     return false;
 }

@@ -15,12 +15,14 @@ struct fitting {
     const struct policy *policy, *newest;
     struct findings *obstacles; /* NULL if only the verdict is wanted */
     struct finding glibc;       /* all the numbered versions of glibc make one finding */
+    struct map own_names;       /* those that the wheel holds out of one file's sight: to a bool */
     bool fails;
 };
 
 static bool is_judged(const struct model *model, const struct file *file)
 {
-    return file->facts.architecture.bits && !model_is_foreign(model, file);
+    return file->facts.architecture.bits && !model_is_foreign(model, file)
+        && !model_is_spare(model, file);
 }
 
 static bool links_musl(const struct file *file)
@@ -30,17 +32,29 @@ static bool links_musl(const struct file *file)
         || strstr(file->name, "-linux-musl");
 }
 
+/* Before 3.11, Python named its modules so on musl too. */
 static bool links_glibc(const struct file *file)
 {
-    return strings_contain(&file->facts.needed, GLIBC_LIBRARY) || strstr(file->name, "-linux-gnu");
+    const char *minor = strstr(file->name, ".cpython-3");
+    return strings_contain(&file->facts.needed, GLIBC_LIBRARY)
+        || (minor && strtoul(minor + strlen(".cpython-3"), NULL, 10) >= 11
+            && strstr(file->name, "-linux-gnu"));
 }
 
-bool tag_names_c_library(const struct model *model)
+/* Modules decide, if any of them shows a C library: other files may be spare builds. */
+struct c_libraries tag_c_libraries(const struct model *model)
 {
-    LIST_EACH (file, &model->world->files)
-        if (is_judged(model, *file) && (links_musl(*file) || links_glibc(*file)))
-            return true;
-    return false;
+    struct c_libraries of_modules = {0};
+    struct c_libraries of_all = {0};
+    for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);) {
+        if (!it.file->facts.architecture.bits || model_is_foreign(model, it.file))
+            continue;
+        of_all.glibc |= links_glibc(it.file);
+        of_all.musl |= links_musl(it.file);
+        of_modules.glibc |= it.file->is_module && links_glibc(it.file);
+        of_modules.musl |= it.file->is_module && links_musl(it.file);
+    }
+    return of_modules.glibc || of_modules.musl ? of_modules : of_all;
 }
 
 struct policies tag_candidates(struct model *model, const struct policy_table *table,
@@ -48,16 +62,11 @@ struct policies tag_candidates(struct model *model, const struct policy_table *t
 {
     struct platform platform = view_platform(&model->view);
     const struct known_architecture *machine = NULL;
-    bool all_musl = true;
-    bool any_musl = false;
-    LIST_EACH (file, &model->world->files) {
-        if (!is_judged(model, *file))
-            continue;
-        machine = machine ? machine : architecture_find(&(*file)->facts.architecture);
-        any_musl |= links_musl(*file);
-        all_musl &= !strings_contain(&(*file)->facts.needed, GLIBC_LIBRARY);
-    }
-    bool musl = platform.musl || (!platform.glibc_minor && any_musl && all_musl);
+    for (struct file_cursor it = view_all_files(&model->view); !machine && file_cursor_next(&it);)
+        if (is_judged(model, it.file))
+            machine = architecture_find(&it.file->facts.architecture);
+    struct c_libraries linked = tag_c_libraries(model);
+    bool musl = platform.musl || (!platform.glibc_minor && linked.musl && !linked.glibc);
     return machine ? policies_of(table, musl ? POLICY_MUSL : POLICY_GLIBC, machine->name, arena)
                    : (struct policies){0};
 }
@@ -94,19 +103,31 @@ static void object_to(struct fitting *self, const struct file *file, struct find
     findings_add(self->obstacles, &finding, arena);
 }
 
-static bool is_from_host(const struct fitting *self, const struct file *file, const char *name)
+static bool is_own(struct fitting *self, const struct file *file, const char *name)
 {
-    return policy_guarantees(self->newest, name) && !supply_is_own(self->model, file, name);
+    static const bool answers[] = {false, true};
+    if (!map_get(&self->own_names, name))
+        map_put(self->model->arena, &self->own_names, name,
+                &answers[supply_is_own(self->model, file, name)]);
+    return *(const bool *)map_get(&self->own_names, name);
 }
 
-/* A tag that the table lacks may well promise more than the one before it. */
-static bool refuses(const struct fitting *self, const struct file *file,
-                    const struct version_need *need)
+static bool is_from_host(struct fitting *self, const struct file *file, const char *name)
+{
+    return policy_guarantees(self->newest, name) && !is_own(self, file, name);
+}
+
+/* A tag that the table lacks may well promise more than the one before it, though not more than
+ * the one after it. Such a doubt is no reason for a warning, and no ground to give the tag. */
+static bool refuses(struct fitting *self, const struct file *file, const struct version_need *need)
 {
     const struct policy *policy = self->policy;
-    return !need->weak && !policy_allows_version(policy, need->file, need->version)
-        && (policy->listed || text_starts(need->version, "GLIBC_2."))
-        && !supply_is_own(self->model, file, need->file);
+    bool is_certain = policy->listed || text_starts(need->version, "GLIBC_2.")
+                   || (policy->next
+                       && (self->model->settings->bundling.is_on
+                           || !policy_allows_version(policy->next, need->file, need->version)));
+    return !need->weak && is_certain && !policy_allows_version(policy, need->file, need->version)
+        && !is_own(self, file, need->file);
 }
 
 static bool are_of_one_family(const char *a, const char *b)
@@ -149,10 +170,34 @@ static void fit_versions(struct fitting *self, const struct file *file)
                                        .version = need->version,
                                        .symbol = symbol_at(self->model, file, need->version)});
     }
-    if (facts->uses_relr
-        && refuses(self, file, &(struct version_need){GLIBC_LIBRARY, RELR_VERSION, false}))
+}
+
+static void object_to_build(struct fitting *self, const struct file *file, const char *reason)
+{
+    object_to(self, file, (struct finding){.kind = FINDING_BUILD_BEYOND_TAG, .reason = reason});
+}
+
+static void fit_build(struct fitting *self, const struct file *file)
+{
+    struct arena *arena = self->model->arena;
+    const struct object_facts *facts = &file->facts;
+    bool musl = self->policy->libc == POLICY_MUSL;
+    if (facts->isa_level > 1 && !self->model->settings->bundling.ignores_isa)
+        object_to(
+            self, file,
+            (struct finding){.kind = FINDING_LEVEL_BEYOND_TAG, .level_wanted = facts->isa_level});
+    if (facts->uses_relr && musl && self->policy->minor < 2)
+        object_to_build(self, file, "packed relocations (DT_RELR), which came with musl 1.2.4");
+    else if (facts->uses_relr && !musl
+             && refuses(self, file, &(struct version_need){GLIBC_LIBRARY, RELR_VERSION, false}))
         object_to(self, file,
                   (struct finding){.kind = FINDING_VERSION_BEYOND_TAG, .version = RELR_VERSION});
+    const char *abi = architecture_odd_abi(&facts->architecture);
+    if (abi && facts->kind != OBJECT_OTHER)
+        object_to_build(self, file, abi);
+    if (facts->kind == OBJECT_PROGRAM && facts->interpreter
+        && !text_equal(facts->interpreter, host_loader_path(&facts->architecture, musl, arena)))
+        object_to_build(self, file, arena_printf(arena, "the loader %s", facts->interpreter));
 }
 
 static void fit_libraries(struct fitting *self, const struct file *file)
@@ -164,10 +209,17 @@ static void fit_libraries(struct fitting *self, const struct file *file)
                       (struct finding){.kind = FINDING_LIBRARY_BEYOND_TAG,
                                        .library = *name,
                                        .relation = RELATION_NEEDS});
-    if (file->facts.isa_level > 1 && !self->model->settings->bundling.ignores_isa)
-        object_to(self, file,
-                  (struct finding){.kind = FINDING_LEVEL_BEYOND_TAG,
-                                   .level_wanted = file->facts.isa_level});
+}
+
+/* Only an interpreter that was configured --with-fpectl has this. */
+static void fit_interpreter(struct fitting *self, const struct file *file)
+{
+    size_t count = 0;
+    const struct symbol_import *imports =
+        file->is_module ? imports_of(self->model, file, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(imports[i].name, "PyFPE_jbuf"))
+            object_to_build(self, file, "a Python with PyFPE_jbuf");
 }
 
 static void fit_symbols(struct fitting *self, const struct file *file)
@@ -195,8 +247,8 @@ static void fit_symbols(struct fitting *self, const struct file *file)
 /* Symbols come last, since they alone make the files be read. */
 static void fit(struct fitting *self)
 {
-    static void (*const steps[])(struct fitting *,
-                                 const struct file *) = {fit_versions, fit_libraries, fit_symbols};
+    static void (*const steps[])(struct fitting *, const struct file *) = {
+        fit_versions, fit_libraries, fit_build, fit_symbols, fit_interpreter};
     for (size_t i = 0; i < ARRAY_COUNT(steps); i++)
         for (struct file_cursor it = view_all_files(&self->model->view);
              (self->obstacles || !self->fails) && file_cursor_next(&it);)

@@ -10,8 +10,12 @@
 struct policies tag_candidates(struct model *model, const struct policy_table *table,
                                struct arena *arena);
 
-/* Whether any of its files needs glibc or musl. */
-bool tag_names_c_library(const struct model *model);
+struct c_libraries {
+    bool glibc, musl;
+};
+
+/* Those that its files are built for. It may be neither. */
+struct c_libraries tag_c_libraries(const struct model *model);
 
 /* What the files ask of the host beyond `policy`: findings of the kinds that end in BEYOND_TAG. A
  * library counts only if `newest`, a later policy, guarantees it. Any other is not the host's to

@@ -37,12 +37,14 @@ enum {
     OPTION_JSON,
     OPTION_COLOR,
     OPTION_ADD_REQUIREMENTS,
+    OPTION_MERGE_COPIES,
     OPTION_BUNDLE,
     OPTION_PLAT,
     /* From here on they need --bundle, as -L and -z do. */
     OPTION_ONLY_PLAT,
     OPTION_NO_UPDATE_TAGS,
     OPTION_INCLUDE,
+    OPTION_ADD_FILE,
     OPTION_LDPATHS,
     OPTION_STRIP,
     OPTION_IGNORE_ISA,
@@ -76,6 +78,7 @@ static const struct option_spec OPTIONS[] = {
     {"build-tag", OPTION_BUILD_TAG, REPAIR, "N", "put a build tag on the output"},
     {"add-requirements", OPTION_ADD_REQUIREMENTS, REPAIR, NULL,
      "write the missing Requires-Dist lines"},
+    {"merge-copies", OPTION_MERGE_COPIES, REPAIR, NULL, "keep one of several identical libraries"},
     {"force", OPTION_FORCE, EVERY, NULL, "also edit outside site folders, or under /usr"},
     {"trace", OPTION_TRACE, REPAIR | CHECK, "COMMAND", "run this, and learn what it really loads"},
     {"tree", OPTION_TREE, CHECK, NULL, "with check: show how each library is found"},
@@ -92,7 +95,9 @@ static const struct option_spec OPTIONS[] = {
     {"only-plat", OPTION_ONLY_PLAT, REPAIR | CHECK, NULL, "add no older tag that also fits"},
     {"no-update-tags", OPTION_NO_UPDATE_TAGS, REPAIR | CHECK, NULL,
      "bundle, but keep the wheel's tags"},
-    {"include", OPTION_INCLUDE, REPAIR | CHECK, "GLOB", "bundle it although a wheel has it (*)"},
+    {"include", OPTION_INCLUDE, REPAIR | CHECK, "GLOB", "bundle it, even if nothing links it (*)"},
+    {"add-file", OPTION_ADD_FILE, REPAIR | CHECK, "SOURCE=DEST",
+     "put a file or a folder into the wheel (*)"},
     {"ldpaths", OPTION_LDPATHS, REPAIR | CHECK, "DIRS",
      "bundle from these folders, not the system's"},
     {"lib-sdir", 'L', REPAIR | CHECK, "SUFFIX", "bundle into NAME + SUFFIX (default: .libs)"},
@@ -191,13 +196,16 @@ static bool take_ignore(struct settings *settings, const char *value, struct are
 static bool take_assignment(struct assignments *list, const struct option_spec *spec,
                             const char *value, struct arena *arena, struct error *err)
 {
-    const char *sign = strchr(value, '=');
+    const char *sign = spec->id == OPTION_ADD_FILE ? strrchr(value, '=') : strchr(value, '=');
     if (!sign || sign == value || !sign[1])
         return error_set(err, "expected %s", spec->value);
     struct assignment pair = {arena_substring(arena, value, (size_t)(sign - value)), sign + 1};
     LIST_PUSH(arena, list, pair);
     if (spec->id == OPTION_ADD_PATH && (pair.right[0] == '/' || strpbrk(pair.right, ":$")))
         return error_set(err, "DIR is named from site-packages, and cannot hold ':' or '$'");
+    if (spec->id == OPTION_ADD_FILE
+        && (pair.right[0] == '/' || strstr(arena_printf(arena, "/%s/", pair.right), "/../")))
+        return error_set(err, "DEST is named from the wheel's root, and cannot hold '..'");
     const char *slash = strrchr(pair.right, '/');
     if (spec->id == OPTION_ALIAS
         && (strchr(pair.left, '/') || pair.left[0] == '.'
@@ -280,6 +288,8 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
     case OPTION_INCLUDE:
         LIST_PUSH(arena, &settings->bundling.included, value);
         return true;
+    case OPTION_ADD_FILE:
+        return take_assignment(&settings->bundling.added_files, spec, value, arena, err);
     case OPTION_LDPATHS:
         settings->bundling.default_path = value;
         return true;
@@ -311,6 +321,7 @@ static void take_switch(struct options *options, int id)
     options->request.settings.keep_purelib |= id == OPTION_KEEP_PURELIB;
     options->request.settings.clear_execstack |= id == OPTION_CLEAR_EXECSTACK;
     options->request.settings.add_requirements |= id == OPTION_ADD_REQUIREMENTS;
+    options->request.settings.merge_copies |= id == OPTION_MERGE_COPIES;
     struct bundling *bundling = &options->request.settings.bundling;
     bundling->is_on |= id == OPTION_BUNDLE;
     bundling->only_tag |= id == OPTION_ONLY_PLAT;

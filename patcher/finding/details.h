@@ -10,6 +10,9 @@
     TEXT(stands_for)     /* the name that an alias, or a copy, stands for */                       \
     TEXT(entry)          /* of a search path */                                                    \
     TEXT(folder)         /* or several, with commas between them */                                \
+    TEXT(path)           /* of the build machine, or several */                                    \
+    TEXT(contents)       /* what lies there, such as certificates */                               \
+    TEXT(setting)        /* the variable or option that names another */                           \
     TEXT(package)        /* the name of a distribution */                                          \
     TEXT(other_package)  /* and of a second one */                                                 \
     TEXT(built_for)      /* a machine, a system, a Python or a release */                          \

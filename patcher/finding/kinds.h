@@ -34,6 +34,9 @@
     X(PURELIB_BINARIES, "purelib-binaries")                                                        \
     X(SHARED_PACKAGE, "shared-package")                                                            \
     X(PLATFORM_TAG, "platform-tag")                                                                \
+    X(UNINSTALLABLE, "uninstallable")                                                              \
+    X(HOST_LIBRARY, "host-library")                                                                \
+    X(BUILT_IN_PATH, "built-in-path")                                                              \
     X(BUNDLED_PACKAGE, "bundled-package")                                                          \
     X(EMPTY_PATH_ENTRY, "empty-path-entry")                                                        \
     X(ABSOLUTE_PATH_ENTRY, "absolute-path-entry")                                                  \
@@ -49,6 +52,7 @@
     X(UNUSED_OPTION, "unused-option")                                                              \
     X(CHANGED_SINCE_REPAIR, "changed-since-repair")                                                \
     X(EXCLUDED_REPAIR, "excluded-repair")                                                          \
+    X(UNKNOWN_LICENCE, "unknown-licence")                                                          \
     X(NEEDLESS_COPY, "needless-copy")                                                              \
     X(SEVERAL_COPIES, "several-copies")                                                            \
     X(NO_DRIVER, "no-driver")                                                                      \
@@ -165,6 +169,26 @@
     X(SYMBOL_PREVENTS_TAG, PLATFORM_TAG, ERROR)                                                    \
     X(LEVEL_PREVENTS_TAG, PLATFORM_TAG, ERROR)                                                     \
     X(NOTHING_TO_TAG, PLATFORM_TAG, ERROR)                                                         \
+    X(BUILD_BEYOND_TAG, PLATFORM_TAG, WARNING)                                                     \
+    X(BUILD_PREVENTS_TAG, PLATFORM_TAG, ERROR)                                                     \
+    X(UNSTABLE_BEYOND_TAG, PLATFORM_TAG, WARNING)                                                  \
+    X(UNSTABLE_PREVENTS_TAG, PLATFORM_TAG, ERROR)                                                  \
+    X(NEWER_ABI_BEYOND_TAG, PLATFORM_TAG, WARNING)                                                 \
+    X(NEWER_ABI_PREVENTS_TAG, PLATFORM_TAG, ERROR)                                                 \
+    X(SPARE_BUILD, WRONG_BUILD, NOTE)                                                              \
+    X(UNINSTALLABLE, UNINSTALLABLE, ERROR)                                                         \
+    X(SYMBOL_NOT_IN_PYTHON, UNDEFINED_SYMBOL, ERROR)                                               \
+    X(MPI_NEEDS_CHOICE, HOST_LIBRARY, ERROR)                                                       \
+    X(LEFT_TO_HOST, HOST_LIBRARY, NOTE)                                                            \
+    X(BUILT_IN_PATH, BUILT_IN_PATH, WARNING)                                                       \
+    X(BUILT_IN_PATH_GIVEN, BUILT_IN_PATH, NOTE)                                                    \
+    X(NO_LICENCE, UNKNOWN_LICENCE, NOTE)                                                           \
+    X(NOTHING_TO_INCLUDE, UNUSED_OPTION, WARNING)                                                  \
+    X(COPY_PASSED_OVER, SEVERAL_COPIES, NOTE)                                                      \
+    X(WAY_TO_EXCLUDED, ABSOLUTE_PATH_ENTRY, NOTE)                                                  \
+    X(OPENED_BY_PYTHON_HERE, MISSING_LIBRARY, WARNING)                                             \
+    X(FOUND_BY_PYTHON_HERE, MISSING_LIBRARY, WARNING)                                              \
+    X(OUT_OF_PYTHONS_REACH, OFF_PATH, WARNING)                                                     \
     X(NOT_ON_BUILD_MACHINE, MISSING_LIBRARY, ERROR)                                                \
     X(CANNOT_BE_BUNDLED, MISSING_LIBRARY, ERROR)                                                   \
     X(EMBEDS_PYTHON, MISSING_LIBRARY, WARNING)                                                     \

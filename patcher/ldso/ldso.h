@@ -15,6 +15,9 @@ struct dlopen_calls {
     LIST_OF(struct dlopen_call);
 };
 
+struct query;
+struct answer;
+
 /* Each gets the `context` first. */
 struct ldso_hooks {
     const struct dlopen_calls *(*dlopen_calls)(void *context, const struct file *file);
@@ -24,6 +27,8 @@ struct ldso_hooks {
     /* Without a host: the library that any system is trusted to have, or NULL. */
     const struct file *(*assumed_by_platform)(void *context, const struct file *requester,
                                               const char *name);
+    /* If set, a process asks this in place of search_run. */
+    struct answer (*search)(void *context, const struct query *query);
 };
 
 /* Set the first five, and zero the rest. */

@@ -207,7 +207,9 @@ static struct dependency resolve(struct process *process, struct load *load,
         dependency.answer = (struct answer){.found = dependency.loaded->file, .via = VIA_LOADED};
     } else {
         struct query query = dependency_query(load, &dependency);
-        dependency.answer = search_run(process->ldso, &query);
+        struct ldso *ldso = process->ldso;
+        dependency.answer = ldso->hooks->search ? ldso->hooks->search(ldso->context, &query)
+                                                : search_run(ldso, &query);
         if (!dependency.answer.found && process->rescue && dependency.kind != DEPENDENCY_AUXILIARY)
             dependency.answer.found =
                 process->rescue(process->ldso->context, query.requester->file, name);
@@ -362,6 +364,12 @@ static void presume_c_library(struct process *process, const struct file *first)
     }
 }
 
+void process_start_empty(struct process *process, struct ldso *ldso, bool musl, struct arena *arena)
+{
+    *process =
+        (struct process){.ldso = ldso, .arena = arena, .musl = musl, .startup.process = process};
+}
+
 void process_start(struct process *process, struct ldso *ldso, const struct file *first,
                    struct arena *arena)
 {
@@ -371,11 +379,8 @@ void process_start(struct process *process, struct ldso *ldso, const struct file
 void process_start_with_rescue(struct process *process, struct ldso *ldso, const struct file *first,
                                process_rescue *rescue, struct arena *arena)
 {
-    *process = (struct process){.ldso = ldso,
-                                .arena = arena,
-                                .musl = process_would_use_musl(ldso, first),
-                                .startup.process = process,
-                                .rescue = rescue};
+    process_start_empty(process, ldso, process_would_use_musl(ldso, first), arena);
+    process->rescue = rescue;
     if (first->facts.kind == OBJECT_PROGRAM)
         start_program(process, first);
     if (ldso->host)

@@ -84,6 +84,10 @@ void process_start(struct process *process, struct ldso *ldso, const struct file
 void process_start_with_rescue(struct process *process, struct ldso *ldso, const struct file *first,
                                process_rescue *rescue, struct arena *arena);
 
+/* A process that holds nothing yet, not even the loader. */
+void process_start_empty(struct process *process, struct ldso *ldso, bool musl,
+                         struct arena *arena);
+
 void process_open(struct process *process, const struct file *file, struct load *load);
 void process_follow_dlopen(struct process *process, struct load *load);
 

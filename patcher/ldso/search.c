@@ -350,13 +350,18 @@ struct answer search_run(struct ldso *ldso, const struct query *query)
     return search.answer;
 }
 
+struct answer search_path_of(struct ldso *ldso, const struct query *query,
+                             const struct loaded *owner)
+{
+    struct search search = {
+        .ldso = ldso, .query = query, .architecture = &query->requester->file->facts.architecture};
+    try_path_of(&search, owner);
+    buffer_release(&search.expanded);
+    return search.answer;
+}
+
 const struct file *search_own_path(struct ldso *ldso, const struct file *file, const char *name)
 {
     struct loaded alone = {.file = file, .origin = file->folder};
-    struct query query = {.name = name, .requester = &alone};
-    struct search search = {
-        .ldso = ldso, .query = &query, .architecture = &file->facts.architecture};
-    try_path_of(&search, &alone);
-    buffer_release(&search.expanded);
-    return search.answer.found;
+    return search_path_of(ldso, &(struct query){.name = name, .requester = &alone}, &alone).found;
 }

@@ -61,6 +61,10 @@ struct answer search_run(struct ldso *ldso, const struct query *query);
 /* What the file's own entries lead to, with no help from its loaders or the host. */
 const struct file *search_own_path(struct ldso *ldso, const struct file *file, const char *name);
 
+/* The same for the query's name and a file of its process, under either tag. */
+struct answer search_path_of(struct ldso *ldso, const struct query *query,
+                             const struct loaded *owner);
+
 /* What follows $ORIGIN or ${ORIGIN} at the start of `entry`, or NULL. */
 const char *entry_after_origin(const char *entry);
 

@@ -121,6 +121,9 @@ static void choose_tag(struct editor *editor, const struct file *file)
     if (view_has_firm_tag(view, file) || (own && now))
         return;
     enum path_tag tag = editor->model->settings->path_tag;
+    /* A copy has to inherit the paths of its users, which lead to their plug-ins. */
+    if (!tag && file->is_bundled)
+        tag = PATH_TAG_RPATH;
     if (!tag)
         tag = own ? own : tag_for_untagged(editor, file);
     if (tag != now)

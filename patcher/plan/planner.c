@@ -163,14 +163,23 @@ static void comment_on_twins(struct planner *self)
     }
 }
 
-static void add_if_cured(struct findings *findings, struct finding cured,
-                         const struct findings *left, struct arena *arena)
+/* The library that stands for it may still have its faults. */
+static bool is_merged(const struct view *view, const struct file *file)
 {
+    return file && !file->is_alias && view_removes(view, file);
+}
+
+static void add_if_cured(struct findings *findings, struct finding cured,
+                         const struct findings *left, const struct view *view)
+{
+    struct arena *arena = view->arena;
     const struct finding *rest = findings_find(left, &cured);
     struct subjects all = cured.subjects;
     cured.subjects = (struct subjects){0};
     LIST_EACH (subject, &all)
-        if (!rest || !findings_list_subject(left, rest, subject->name))
+        if (!rest
+            || !(findings_list_subject(left, rest, subject->name)
+                 || is_merged(view, subject->file)))
             LIST_PUSH(arena, &cured.subjects, *subject);
     cured.fixed = true;
     if ((cured.severity != SEVERITY_NOTE || cured.repairable) && (!rest || cured.subjects.count))
@@ -187,7 +196,7 @@ static void collect_findings(struct planner *self, const struct check *before,
     findings_add_all(&earlier, &before->findings, arena);
     findings_add_all(&earlier, &self->settled, arena);
     LIST_EACH (finding, &earlier)
-        add_if_cured(findings, **finding, left, arena);
+        add_if_cured(findings, **finding, left, &self->model->view);
     findings_add_all(findings, &self->refusals, arena);
     findings_add_all(findings, &self->comments, arena);
 }

@@ -79,7 +79,17 @@ static void withdraw_harmful_offers(const struct check *before, struct findings 
     }
 }
 
-void rehearse_check(struct check *check)
+static void withdraw_impossible(const struct model *model, struct findings *findings)
+{
+    LIST_EACH (item, findings) {
+        const struct finding *finding = *item;
+        if (finding->fix.kind == FIX_REPAIR && !finding->fixed && model->refusals.count
+            && count_subjects_in(finding, &model->refusals) == finding->subjects.count)
+            withdraw(findings, item, FIX_NONE_POSSIBLE, model->arena);
+    }
+}
+
+bool rehearse_check(struct check *check, plan_trial *try_plan, void *context)
 {
     struct view *view = &check->model->view;
     size_t edit_count = view->plan.count;
@@ -91,20 +101,17 @@ void rehearse_check(struct check *check)
             if ((*finding)->repairable)
                 withdraw(&check->findings, finding, FIX_NONE_SAFE, check->model->arena);
     }
+    bool is_accepted = view->plan.count == edit_count || try_plan(context);
+    withdraw_impossible(check->model, &check->findings);
     withdraw_refused(&check->findings, &left, check->model->arena);
     withdraw_harmful_offers(check, &check->findings);
     view_truncate(view, edit_count);
+    return is_accepted;
 }
 
 void rehearse_after_plan(const struct check *before, struct findings *left)
 {
-    const struct id_map *uneditable = &before->model->refusals;
-    LIST_EACH (item, left) {
-        const struct finding *finding = *item;
-        if (finding->fix.kind == FIX_REPAIR && !finding->fixed && uneditable->count
-            && count_subjects_in(finding, uneditable) == finding->subjects.count)
-            withdraw(left, item, FIX_NONE_POSSIBLE, before->model->arena);
-    }
+    withdraw_impossible(before->model, left);
     withdraw_refused(left, left, before->model->arena);
     withdraw_harmful_offers(before, left);
 }

@@ -5,8 +5,12 @@
 
 #include "patcher/check/check.h"
 
-/* For the findings of a check that no plan follows. */
-void rehearse_check(struct check *check);
+/* Puts the view's plan to the ELF editor. False if that has added to the model's refusals. */
+typedef bool plan_trial(void *context);
+
+/* For the findings of a check that no plan follows. If it returns false, check and rehearse again.
+ */
+bool rehearse_check(struct check *check, plan_trial *try_plan, void *context);
 
 /* For the findings that the planner has left. The view holds its plan. */
 void rehearse_after_plan(const struct check *before, struct findings *left);

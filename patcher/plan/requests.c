@@ -3,6 +3,7 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/plan/aliases.h"
+#include "patcher/plan/merge.h"
 #include "patcher/plan/repairs.h"
 #include "patcher/resolve/dlopen_calls.h"
 #include "patcher/resolve/entries.h"
@@ -199,4 +200,6 @@ void requests_apply(struct editor *editor, struct findings *findings)
     LIST_EACH (request, &model->settings->aliases)
         add_alias(&self, request);
     editor_choose_tags(editor);
+    if (model->settings->merge_copies)
+        merge_copies(editor);
 }

@@ -64,6 +64,7 @@ static const char *reason_for(const struct left_out *row, struct arena *arena)
         [SUPPLY_DRIVER] = "the host's driver supplies",
         [SUPPLY_PYTHON] = "the interpreter stands in for",
         [SUPPLY_EXCLUDED] = "--exclude names",
+        [SUPPLY_HOST] = "only the host can supply",
     };
     return row->distribution ? arena_printf(arena, "%s supplies", row->distribution)
                              : reasons[row->why];
@@ -86,22 +87,31 @@ static void print_left_out(const struct printer *printer, const struct bundle *b
                                printer_list(printer, map_get(&names, *reason), MOST_NAMES)));
 }
 
+static void print_files(const struct printer *printer, const struct outcome *outcome,
+                        enum change_kind kind, const char *label)
+{
+    struct strings files = {0};
+    LIST_EACH (change, &outcome->changes)
+        if (change->kind == kind)
+            LIST_PUSH(printer->arena, &files, change->file);
+    if (files.count)
+        print_row(printer, label, printer_list(printer, &files, kind == CHANGE_LICENCE ? 1 : 2));
+}
+
 void bundle_print(const struct printer *printer, const struct outcome *outcome)
 {
     if (!outcome->bundle)
         return;
     print_copies(printer, outcome);
     print_left_out(printer, outcome->bundle);
-    struct strings stripped = {0};
     const char *tags =
         arena_printf(printer->arena, "%s, as before",
                      strings_join(printer->arena, &outcome->target->wheel.name.platforms, "."));
-    LIST_EACH (change, &outcome->changes) {
+    LIST_EACH (change, &outcome->changes)
         tags = change->kind == CHANGE_TAG ? change->new : tags;
-        if (change->kind == CHANGE_STRIPPED)
-            LIST_PUSH(printer->arena, &stripped, change->file);
-    }
-    if (stripped.count)
-        print_row(printer, "stripped", printer_list(printer, &stripped, 2));
+    print_files(printer, outcome, CHANGE_ADDED, "added");
+    print_files(printer, outcome, CHANGE_LICENCE, "licences");
+    print_files(printer, outcome, CHANGE_MOVED, "moved");
+    print_files(printer, outcome, CHANGE_STRIPPED, "stripped");
     print_row(printer, "tag", tags);
 }

@@ -93,9 +93,9 @@ static json_t *describe_finding(const struct message *told, const struct strings
 
 static json_t *describe_change(const struct change *change)
 {
-    static const char *const kinds[] = {"search-path", "alias",       "purelib", "execstack",
-                                        "record",      "requirement", "bundled", "needed",
-                                        "stripped",    "tag",         "sbom"};
+    static const char *const kinds[] = {"search-path", "alias",   "purelib", "execstack", "record",
+                                        "requirement", "bundled", "needed",  "stripped",  "tag",
+                                        "sbom",        "added",   "licence", "moved"};
     static const char *const tags[] = {NULL, "rpath", "runpath"};
     json_t *object = json_object();
     set(object, "kind", text(kinds[change->kind]));
@@ -141,11 +141,9 @@ static json_t *describe_tree(const struct outcome *outcome)
 
 static json_t *describe_left_out(const struct bundle *bundle)
 {
-    static const char *const reasons[] = {[SUPPLY_TAG] = "tag",
-                                          [SUPPLY_DRIVER] = "driver",
-                                          [SUPPLY_PYTHON] = "python",
-                                          [SUPPLY_WHEEL] = "wheel",
-                                          [SUPPLY_EXCLUDED] = "excluded"};
+    static const char *const reasons[] = {
+        [SUPPLY_TAG] = "tag",     [SUPPLY_DRIVER] = "driver",     [SUPPLY_PYTHON] = "python",
+        [SUPPLY_WHEEL] = "wheel", [SUPPLY_EXCLUDED] = "excluded", [SUPPLY_HOST] = "host"};
     json_t *rows = json_array();
     LIST_EACH (left, &bundle->left_out) {
         json_t *row = json_object();

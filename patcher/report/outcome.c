@@ -62,18 +62,21 @@ static void add_change(struct outcome *outcome, enum change_kind kind, const cha
 
 static const char *stands_for(const struct file *alias)
 {
-    return alias ? alias->facts.needed.items[0] : NULL;
+    return alias && alias->is_alias ? alias->facts.needed.items[0] : NULL;
 }
 
 static void take_release_edit(struct outcome *outcome, const struct edit *edit, struct arena *arena)
 {
     const struct wheel *wheel = &outcome->target->wheel;
-    if (edit->kind == EDIT_RENAME_NEED && !edit->file->is_bundled)
+    if ((edit->kind == EDIT_RENAME_NEED || edit->kind == EDIT_ADD_NEED) && !edit->file->is_bundled)
         add_change(outcome, CHANGE_NEEDED, edit->file->listed_name, edit->text, edit->value, arena);
     else if (edit->kind == EDIT_STRIP)
         add_change(outcome, CHANGE_STRIPPED, edit->file->listed_name, NULL, "stripped", arena);
     else if (edit->kind == EDIT_ADD_DOCUMENT)
         add_change(outcome, CHANGE_SBOM, edit->text, NULL, "added", arena);
+    else if (edit->kind == EDIT_ADD_DATA || edit->kind == EDIT_ADD_LICENCE)
+        add_change(outcome, edit->kind == EDIT_ADD_DATA ? CHANGE_ADDED : CHANGE_LICENCE, edit->text,
+                   edit->value, "added", arena);
     else if (edit->kind == EDIT_ADD_REQUIREMENT)
         add_change(outcome, CHANGE_REQUIREMENT, path_join(arena, wheel->dist_info, "METADATA"),
                    NULL, edit->text, arena);
@@ -96,6 +99,11 @@ void outcome_take_changes(struct outcome *outcome, const struct products *produc
         else if (product->kind == PRODUCT_REMOVAL)
             add_change(outcome, CHANGE_ALIAS, file->listed_name, stands_for(file), "removed",
                        arena);
+        else if (file->is_given)
+            add_change(outcome, CHANGE_ADDED, file->listed_name, file->disk_path, "added", arena);
+        else if (file->moved_from)
+            add_change(outcome, CHANGE_MOVED, file->listed_name, file->moved_from->listed_name,
+                       "moved", arena);
         else if (file->is_bundled)
             LIST_PUSH(arena, &outcome->changes,
                       (struct change){CHANGE_BUNDLED, file->listed_name, file->disk_path,
@@ -107,7 +115,8 @@ void outcome_take_changes(struct outcome *outcome, const struct products *produc
                        arena);
     }
     LIST_EACH (edit, &view->plan)
-        take_release_edit(outcome, edit, arena);
+        if (!edit->file || !view_removes(view, edit->file))
+            take_release_edit(outcome, edit, arena);
     const struct wheel *wheel = &outcome->target->wheel;
     if (view->index.made_platlib)
         add_change(outcome, CHANGE_PURELIB, path_join(arena, wheel->dist_info, "WHEEL"), "true",

@@ -27,10 +27,13 @@ enum change_kind {
     CHANGE_RECORD,
     CHANGE_REQUIREMENT,
     CHANGE_BUNDLED, /* `old` is the original */
-    CHANGE_NEEDED,  /* `new` is NULL if the need is removed */
+    CHANGE_NEEDED,  /* `old` is NULL if the need is new, and `new` if it is removed */
     CHANGE_STRIPPED,
     CHANGE_TAG,
     CHANGE_SBOM,
+    CHANGE_ADDED,   /* by --add-file; `old` is the source */
+    CHANGE_LICENCE, /* the same */
+    CHANGE_MOVED,   /* a program, from `old` */
 };
 
 struct change {

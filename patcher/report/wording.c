@@ -51,6 +51,15 @@
 #define BEYOND_TAG "imports {symbol} of {exporter}, which some hosts of {tag} lack", NULL
 #define NEEDS_LEVEL                                                                                \
     "needs an x86-64-v{level_wanted} processor, which no platform tag promises", NULL
+#define BUILT_FOR_MORE                                                                             \
+    "needs {reason}, which {tag} does not promise", NULL, "build it with a toolchain for that tag"
+#define NOT_STABLE                                                                                 \
+    "tagged abi3, but uses what the stable ABI lacks: {symbols}", NULL,                            \
+        "build it with Py_LIMITED_API, or build a wheel for each Python"
+#define STABLE_TOO_LATE                                                                            \
+    "tagged cp3{needed_for}-abi3, but uses what came into the stable ABI as late as "              \
+    "3.{built_for}: {symbols}",                                                                    \
+        NULL, "tag it cp3{built_for}-abi3, or build it with Py_LIMITED_API set for 3.{needed_for}"
 #define INSTALL_DRIVER NULL, "install the driver to use a GPU; no wheel holds it"
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -290,9 +299,55 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_SYMBOL_PREVENTS_TAG] = {BEYOND_TAG, "link that library statically{newer_tag}"},
     [FINDING_LEVEL_PREVENTS_TAG] = {NEEDS_LEVEL,
                                     "build for plain x86-64, or pass --disable-isa-ext-check"},
-    [FINDING_NOTHING_TO_TAG] = {"the wheel holds no ELF file for a machine that its tag allows",
-                                NULL,
-                                "if it is meant to be pure Python, pass --allow-pure-python-wheel"},
+    [FINDING_NOTHING_TO_TAG] =
+        {"the wheel holds no ELF file for a machine that its tag allows", NULL,
+         "if it is meant to be pure Python, tag it `any` and pass --allow-pure-python-wheel"},
+    [FINDING_BUILD_BEYOND_TAG] = {BUILT_FOR_MORE},
+    [FINDING_BUILD_PREVENTS_TAG] = {BUILT_FOR_MORE},
+    [FINDING_UNSTABLE_BEYOND_TAG] = {NOT_STABLE},
+    [FINDING_UNSTABLE_PREVENTS_TAG] = {NOT_STABLE},
+    [FINDING_NEWER_ABI_BEYOND_TAG] = {STABLE_TOO_LATE},
+    [FINDING_NEWER_ABI_PREVENTS_TAG] = {STABLE_TOO_LATE},
+    [FINDING_SPARE_BUILD] =
+        {"built for another C library than the tag's, so nothing is bundled for it"},
+    [FINDING_UNINSTALLABLE] = {"pip or PyPI would refuse the wheel: {reason}", NULL,
+                               "mend the project's metadata or layout, and build the wheel again"},
+    [FINDING_SYMBOL_NOT_IN_PYTHON] =
+        {"undefined symbol {demangled}; the file was built for another Python", "{path}",
+         "build it with the headers of this Python"},
+    [FINDING_MPI_NEEDS_CHOICE] =
+        {"an MPI works only with its own launcher and plug-ins, so it is not bundled unasked", NULL,
+         "pass --exclude {library} to use the host's MPI, or --include {library} and add its "
+         "plug-ins with --add-file"},
+    [FINDING_LEFT_TO_HOST] =
+        {"left to the host, since a copy would clash with the host's graphics libraries", NULL,
+         "tell users to install their system's libglvnd"},
+    [FINDING_BUILT_IN_PATH] =
+        {"the copy looks for its {contents} where this machine has them, and others may not",
+         "{path}", "add them with --add-file if the package needs them, and have it set {setting}"},
+    [FINDING_BUILT_IN_PATH_GIVEN] = {"the copy does not know that the wheel holds its {contents}",
+                                     "{path}", "have the package set {setting}"},
+    [FINDING_NO_LICENCE] =
+        {"no package of this machine gives a licence for what is bundled here", NULL,
+         "find out its terms, and put their text among the project's licence files"},
+    [FINDING_NOTHING_TO_INCLUDE] =
+        {"--include '{option}' had no effect: no library of this machine matches", NULL,
+         "check its spelling, or put the library's folder on LD_LIBRARY_PATH"},
+    [FINDING_COPY_PASSED_OVER] = {"this machine has two builds of it, and {stands_for} is bundled",
+                                  "the other is {path}"},
+    [FINDING_WAY_TO_EXCLUDED] =
+        {"the search path keeps {entry}, since it leads to the excluded {stands_for}"},
+    [FINDING_OPENED_BY_PYTHON_HERE] =
+        {"Python code opens it by this name, and only this machine is known to have it", "{path}",
+         "pass --include {library}, or --exclude it if hosts provide it"},
+    [FINDING_FOUND_BY_PYTHON_HERE] =
+        {"Python code seeks it with find_library, and only this machine is known to have it",
+         "{path}",
+         "pass --include {library} and open it by that name or by its path, since find_library "
+         "sees no copy; or --exclude it if hosts provide it"},
+    [FINDING_OUT_OF_PYTHONS_REACH] =
+        {"bundled, but Python code opens it by this name before any module could load it", NULL,
+         "open the copy by its path, or import one of the package's extension modules first"},
     [FINDING_NOT_ON_BUILD_MACHINE] = {"not found on this machine, so it cannot be bundled",
                                       "nothing in {folder}",
                                       "put its folder on LD_LIBRARY_PATH, name its wheel with "
@@ -314,9 +369,9 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
         {"another wheel could supply it; such copies take {all_sizes}",
          "{size} of {library}, which {package} has",
          "require that distribution, and repair the build with `wheelfix --bundle`"},
-    [FINDING_SEVERAL_COPIES] = {"packed several times; the spare copies take {all_sizes}",
-                                "{size} of {library}",
-                                "pack it once, under the name that its users ask for"},
+    [FINDING_SEVERAL_COPIES] =
+        {"packed several times; the spare copies take {all_sizes}", "{size} of {library}",
+         "pass --merge-copies, or pack it once, under the name that its users ask for"},
     [FINDING_EXCLUDED_REPAIR] =
         {"--exclude names it, so it gets no search path to the wheel that has it", "{others}",
          "drop that --exclude, or pass --bundle"},

@@ -2,7 +2,9 @@
 #ifndef WHEELFIX_RESOLVE_CACHE_H
 #define WHEELFIX_RESOLVE_CACHE_H
 
+#include "patcher/catalog/exports.h"
 #include "patcher/catalog/extras.h"
+#include "patcher/catalog/stable_abi.h"
 #include "patcher/resolve/model.h"
 
 /* Answers that hold only until the view's files change. */
@@ -19,6 +21,9 @@ struct resolve_cache {
     struct extra_rows extras;                                      /* declared.c */
     struct map wheel_tops;                                         /* entries.c */
     struct strings c_symbols;                                      /* unverified_symbols.c */
+    struct stable_abi stable_abi;                                  /* python_symbols.c */
+    struct map own_python_symbols;                                 /* python_symbols.c */
+    struct export_rows exports;                                    /* unverified_symbols.c */
     struct trace_index *trace_index;                               /* traced.c */
     struct view_memory view_memory;
 };

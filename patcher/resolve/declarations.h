@@ -13,8 +13,9 @@ enum declaration_state {
 
 struct declaration {
     enum declaration_state state;
-    const char *wanted; /* unless it holds: the requirement that would do */
-    const char *misfit; /* the line that is there instead */
+    bool is_under_extra; /* it holds only for those who ask for an extra */
+    const char *wanted;  /* the requirement that would do */
+    const char *misfit;  /* the line that is there instead */
 };
 
 /* `library` is a file of another distribution, or a promise. A line under an extra counts, and so

@@ -111,6 +111,22 @@ static void add_twins_under(struct strings *twins, const struct world *world,
     }
 }
 
+/* From a file outside site-packages: for Debian's Python, and for --home and --target. */
+static void add_twins_for_other_schemes(struct strings *twins, const struct world *world,
+                                        const struct file *file, const char *rest)
+{
+    struct strings sites = {0};
+    LIST_EACH (python, &world->python_folders)
+        LIST_PUSH(world->arena, &sites,
+                  arena_printf(world->arena, "lib/%s/dist-packages", *python));
+    LIST_PUSH(world->arena, &sites, "lib/python3/dist-packages");
+    LIST_PUSH(world->arena, &sites, "lib/python");
+    LIST_EACH (site, &sites)
+        LIST_PUSH(world->arena, twins,
+                  entry_through_prefix(world, file->folder, path_join(world->arena, *site, rest)));
+    LIST_PUSH(world->arena, twins, entry_through_prefix(world, file->folder, rest));
+}
+
 struct strings entry_twins(struct model *model, const struct file *file, const char *entry,
                            bool assume_either)
 {
@@ -149,5 +165,7 @@ struct strings entry_twins(struct model *model, const struct file *file, const c
         add_twins_under(&twins, world, file, "lib", rest);
     if (theirs & IN_PLATLIB && ours != IN_PLATLIB)
         add_twins_under(&twins, world, file, "lib64", rest);
+    if (theirs && !ours && model->settings->bundling.is_on)
+        add_twins_for_other_schemes(&twins, world, file, rest);
     return twins;
 }

@@ -11,7 +11,8 @@ bool model_may_change(const struct model *model, const struct file *file)
     if (file->target->is_extension && !model->settings->force)
         return false;
     if (!file->target->root)
-        return file->schemes || file->facts.kind == OBJECT_PROGRAM;
+        return file->schemes || file->facts.kind == OBJECT_PROGRAM
+            || model->settings->bundling.is_on;
     return path_inside(file->target->root, file->path)
         || (model->settings->force && target_prefix_holds(file->target, file->path));
 }
@@ -49,8 +50,17 @@ bool model_is_foreign(const struct model *model, const struct file *file)
     return !its_loader || host->disk->inspect(host->disk, its_loader) != DISK_FILE;
 }
 
+bool model_is_spare(const struct model *model, const struct file *file)
+{
+    if (!model->view.index.aimed_tag || file->is_module || !file->schemes || file->is_bundled)
+        return false;
+    return view_platform(&model->view).musl ? strings_contain(&file->facts.needed, "libc.so.6")
+                                            : file_is_built_for_musl(file);
+}
+
 bool model_can_try(const struct model *model, const struct file *file)
 {
     return file->kind == FILE_TARGET && file->facts.kind != OBJECT_OTHER
-        && (!file->link_to || file->is_module || file->is_named) && !model_is_foreign(model, file);
+        && (!file->link_to || file->is_module || file->is_named) && !model_is_foreign(model, file)
+        && !model_is_spare(model, file);
 }

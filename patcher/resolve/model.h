@@ -27,6 +27,8 @@ struct model {
     struct binder binder;
     struct package_facts package_facts;
     struct id_map refusals; /* by file: why the ELF editor refused it */
+    const struct file
+        *musl; /* with --bundle: the C library that the files were linked to, or NULL */
 
     /* What each folder has learnt. Only its own cache.h says what is inside. */
     struct resolve_cache *resolve_cache;
@@ -46,6 +48,10 @@ const struct architecture *model_expected_architecture(const struct model *model
 
 /* Whether it is for a machine that could not load it. */
 bool model_is_foreign(const struct model *model, const struct file *file);
+
+/* With --bundle: whether it is a package's library or program for the other C library. Some
+ * packages hold a build for each, and choose at run time. */
+bool model_is_spare(const struct model *model, const struct file *file);
 
 /* Whether a root can start from it. */
 bool model_can_try(const struct model *model, const struct file *file);

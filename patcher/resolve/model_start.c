@@ -28,7 +28,7 @@ void model_start(struct model *model, const struct world *world, const struct se
                  struct callers *callers)
 {
     static const struct ldso_hooks hooks = {hook_dlopen_calls, hook_assumed_in,
-                                            hook_assumed_by_platform};
+                                            hook_assumed_by_platform, NULL};
     struct arena *arena = world->arena;
     *model = (struct model){.world = world,
                             .catalog = callers->catalog,

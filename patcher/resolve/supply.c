@@ -9,33 +9,55 @@ static bool is_python(const char *name)
     return version && text_is_digit(*version);
 }
 
-bool supply_is_own(const struct model *model, const struct file *file, const char *name)
+static bool is_on_path_of(struct model *model, const struct file *user, const char *name)
 {
-    for (struct file_cursor it = view_files_owned(&model->view, file->owner, name);
-         file_cursor_next(&it);)
-        if (text_equal(it.file->name, name))
+    const struct file *found = search_own_path(&model->ldso, user, name);
+    return found && found->owner == user->owner;
+}
+
+bool supply_is_own(struct model *model, const struct file *file, const char *name)
+{
+    if (!view_first(&model->view, BY_NAME, name))
+        return false;
+    if (is_on_path_of(model, file, name))
+        return true;
+    for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);)
+        if ((view_search_path(&model->view, it.file)->tag == PATH_TAG_RPATH
+             || strings_contain(&it.file->facts.needed, name))
+            && is_on_path_of(model, it.file, name))
             return true;
     return false;
 }
 
+static bool is_of_stack(const struct model *model, const char *name)
+{
+    return catalog_knows_library(model->catalog, name) && catalog_stack_of(model->catalog, name);
+}
+
+bool supply_rests_on_extra(struct model *model, const struct file *file, const struct file *library)
+{
+    return !is_of_stack(model, library->name)
+        && declaration_for(model, file, library).is_under_extra;
+}
+
 /* A stack's libraries always come from their wheels. Those of the rest of the catalog, such as an
  * OpenMP runtime, are just as often bundled, and an interpreter's environment holds all sorts of
- * things: there, only a requirement says that the wheel counts on them. */
+ * things: there, only a requirement says that the wheel counts on them. Nobody installs a folder
+ * that has no metadata. */
 static bool is_counted_on(struct model *model, const struct file *file, const struct file *library)
 {
-    const char *name = library->name;
+    if (library->owner && library->owner->improvised)
+        return false;
     bool is_named = library->owner && !library->target->is_from_interpreter;
-    return is_named
-        || (catalog_knows_library(model->catalog, name) && catalog_stack_of(model->catalog, name))
-        || declaration_for(model, file, library).state != DECLARATION_LACKING;
+    return is_named || is_of_stack(model, library->name)
+        || (declaration_for(model, file, library).state != DECLARATION_LACKING
+            && !supply_rests_on_extra(model, file, library));
 }
 
 static const struct file *find_supplier(struct model *model, const struct file *file,
                                         const char *name)
 {
-    struct loaded alone = {.file = file, .origin = file->folder};
-    const struct file *reached =
-        search_run(&model->ldso, &(struct query){.name = name, .requester = &alone}).found;
+    const struct file *reached = search_own_path(&model->ldso, file, name);
     if (reached && reached->owner == file->owner)
         return reached;
     struct provider provider = provider_find(model, file, name);
@@ -46,26 +68,33 @@ static const struct file *find_supplier(struct model *model, const struct file *
     return reached && reached->owner && is_counted_on(model, file, reached) ? reached : NULL;
 }
 
+bool supply_is_drivers(const struct catalog *catalog, const char *name)
+{
+    return catalog_roles(catalog, name) & ROLE_DRIVER || catalog_driver_meant_by(catalog, name);
+}
+
 struct supply supply_of(struct model *model, const struct policy *policy, const struct file *file,
                         const char *name)
 {
     const struct settings *settings = model->settings;
+    bool is_excluded = strings_match(&settings->excluded, name);
     if (policy && policy_guarantees(policy, name) && !supply_is_own(model, file, name))
         return (struct supply){.kind = SUPPLY_TAG};
-    if (catalog_roles(model->catalog, name) & ROLE_DRIVER
-        || catalog_driver_meant_by(model->catalog, name))
+    if (supply_is_drivers(model->catalog, name))
         return (struct supply){.kind = SUPPLY_DRIVER};
     const struct file *supplier = find_supplier(model, file, name);
     if (supplier && supplier->owner == file->owner)
         return (struct supply){SUPPLY_OWN, supplier};
     if (is_python(name))
-        return (struct supply){.kind = SUPPLY_PYTHON};
+        return (struct supply){.kind = is_excluded ? SUPPLY_EXCLUDED : SUPPLY_PYTHON};
     if (strings_match(&settings->bundling.included, name))
-        return (struct supply){.kind = SUPPLY_INCLUDED};
+        return (struct supply){SUPPLY_INCLUDED, supplier};
     if (supplier)
         return (struct supply){SUPPLY_WHEEL, supplier};
-    return (struct supply){.kind = strings_match(&settings->excluded, name) ? SUPPLY_EXCLUDED
-                                                                            : SUPPLY_NONE};
+    if (is_excluded)
+        return (struct supply){.kind = SUPPLY_EXCLUDED};
+    bool is_hosts = catalog_roles(model->catalog, name) & ROLE_HOST_ONLY;
+    return (struct supply){.kind = is_hosts ? SUPPLY_HOST : SUPPLY_NONE};
 }
 
 bool supply_needs_path(struct model *model, const struct file *file, const char *name)
@@ -77,7 +106,9 @@ bool supply_needs_path(struct model *model, const struct file *file, const char 
 bool supply_is_vouched_for(struct model *model, const struct file *file, const char *name)
 {
     bool is_excluded = strings_match(&model->settings->excluded, name);
-    if (!model->settings->bundling.is_on || !file->owner || !(is_excluded || is_python(name)))
+    if (!model->settings->bundling.is_on || !file->owner
+        || !(is_excluded || is_python(name)
+             || catalog_roles(model->catalog, name) & ROLE_HOST_ONLY))
         return is_excluded;
     enum supply_kind kind = supply_of(model, NULL, file, name).kind;
     return kind != SUPPLY_WHEEL && kind != SUPPLY_OWN;

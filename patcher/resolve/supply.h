@@ -15,20 +15,30 @@ enum supply_kind {
     SUPPLY_INCLUDED, /* --include asks for it to be bundled */
     SUPPLY_WHEEL,    /* another wheel installs it */
     SUPPLY_EXCLUDED, /* --exclude leaves it to the host */
+    SUPPLY_HOST,     /* it works only as the host has it */
     SUPPLY_NONE,
 };
 
 struct supply {
     enum supply_kind kind;
-    const struct file *file; /* with SUPPLY_OWN and SUPPLY_WHEEL; it may be a promise */
+    const struct file *file; /* that the wheel or another holds; it may be a promise */
 };
 
 /* Without a policy, nothing is guaranteed. */
 struct supply supply_of(struct model *model, const struct policy *policy, const struct file *file,
                         const char *name);
 
-/* Whether the wheel holds a file of just this name, which then hides any host's. */
-bool supply_is_own(const struct model *model, const struct file *file, const char *name);
+/* Whether a search path of the wheel leads to its own file of this name, which then hides any
+ * host's.
+ */
+bool supply_is_own(struct model *model, const struct file *file, const char *name);
+
+/* Whether the name is that of a driver's library, with or without its version. */
+bool supply_is_drivers(const struct catalog *catalog, const char *name);
+
+/* Whether a library of no stack is installed only with an extra, and so cannot be counted on. */
+bool supply_rests_on_extra(struct model *model, const struct file *file,
+                           const struct file *library);
 
 /* Whether --bundle gives the file a search path for the name, even if something loads it first. */
 bool supply_needs_path(struct model *model, const struct file *file, const char *name);

@@ -8,7 +8,9 @@
 struct blind_spot {
     const struct file *file;
     struct strings versioned; /* their names, where the file asks them for versions */
+    struct strings patterns;  /* of the symbols of those that the catalog knows */
     bool any_c_symbol, any_symbol;
+    bool lacks_cxx_runtime, lacks_unwinder;
 };
 
 bool symbol_is_pythons(const char *name)
@@ -32,11 +34,41 @@ static bool asks_versions_of(const struct view *view, const struct file *file, c
     return false;
 }
 
+static const struct strings *known_exports(struct model *model, const char *library)
+{
+    struct export_rows *rows = &resolve_cache(model)->exports;
+    if (model->settings->bundling.is_on && rows->count == 0)
+        *rows = exports_load(model->arena);
+    return exports_of(rows, library);
+}
+
+/* A driver's interface grows. A file that needs nothing else, and takes nothing from it that the
+ * catalog knows, is presumably linked to it for what the catalog does not know. */
+bool driver_may_give_anything(struct model *model, const struct file *file, const char *driver)
+{
+    if (!(catalog_roles(model->catalog, driver) & ROLE_DRIVER))
+        return false;
+    const struct strings *patterns = known_exports(model, driver);
+    const struct dynamic_symbols *symbols = symbol_tables_of(&model->symbols, file);
+    if (!patterns || !symbols)
+        return true;
+    LIST_EACH (name, &file->facts.needed)
+        if (!(catalog_roles(model->catalog, *name)
+              & (ROLE_DRIVER | ROLE_C_LIBRARY | ROLE_COMPILER_RUNTIME)))
+            return false;
+    size_t count;
+    const struct symbol_import *imports = dynamic_symbols_imports(symbols, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strings_match(patterns, imports[i].name))
+            return false;
+    return true;
+}
+
 /* A library that only a platform tag or the catalog promises has a C interface, unless it is the
  * C++ runtime. That it gives a file versioned symbols does not rule out others: zlib's oldest have
  * no version, and a promised library brings in libraries of its own. */
-static void note_unread(struct blind_spot *blind, const struct model *model,
-                        const struct load *load, const struct dependency *dependency)
+static void note_unread(struct blind_spot *blind, struct model *model, const struct load *load,
+                        const struct dependency *dependency)
 {
     unsigned roles = catalog_roles(model->catalog, dependency->name);
     bool is_versioned =
@@ -44,8 +76,12 @@ static void note_unread(struct blind_spot *blind, const struct model *model,
         && asks_versions_of(&model->view, dependency->requester->file, dependency->name);
     if (is_versioned)
         LIST_PUSH(load->process->arena, &blind->versioned, dependency->name);
-    if ((is_versioned || (dependency->loaded && !dependency->loaded->file->owner))
-        && !(roles & ROLE_COMPILER_RUNTIME))
+    const struct strings *known = known_exports(model, dependency->name);
+    if (known && !driver_may_give_anything(model, dependency->requester->file, dependency->name))
+        LIST_EACH (pattern, known)
+            LIST_PUSH(load->process->arena, &blind->patterns, *pattern);
+    else if ((is_versioned || (dependency->loaded && !dependency->loaded->file->owner))
+             && !(roles & ROLE_COMPILER_RUNTIME))
         blind->any_c_symbol |= !(roles & ROLE_C_LIBRARY);
     else if (!(roles & ROLE_COMPILER_RUNTIME))
         blind->any_symbol = true;
@@ -91,6 +127,16 @@ static bool is_at_or_above(const struct loaded *candidate, const struct loaded *
     return file != NULL;
 }
 
+static bool has_in_scope(const struct load *load, const struct files *closure, const char *name)
+{
+    const struct files *const parts[] = {&load->process->global, closure};
+    for (size_t i = 0; i < ARRAY_COUNT(parts); i++)
+        LIST_EACH (file, parts[i])
+            if (text_equal((*file)->name, name))
+                return true;
+    return false;
+}
+
 /* A file that is not linked to all it uses counts on what its loaders need, or on what its own
  * libraries need. Those are the dependencies that are looked at. */
 static struct blind_spot blind_spot_of(struct model *model, const struct load *load,
@@ -108,7 +154,14 @@ static struct blind_spot blind_spot_of(struct model *model, const struct load *l
                  && !can_be_read(model, dependency->loaded))
             note_unread(&blind, model, load, dependency);
     }
-    blind.any_c_symbol |= !model->world->host && !was_linked_with_glibc(model, requester->file);
+    blind.any_c_symbol |=
+        !model->world->host && !model->musl && !was_linked_with_glibc(model, requester->file);
+    if (model->settings->bundling.is_on) {
+        struct files closure = load_closure(load, load->process->arena);
+        blind.lacks_cxx_runtime = !has_in_scope(load, &closure, "libstdc++.so.6");
+        blind.lacks_unwinder =
+            blind.lacks_cxx_runtime && !has_in_scope(load, &closure, "libgcc_s.so.1");
+    }
     return blind;
 }
 
@@ -140,10 +193,15 @@ static bool may_be_defined(struct model *model, const struct load *load,
         return true;
     if (model->world->host)
         return false;
+    if (strings_match(&blind->patterns, import->name)
+        || (model->musl && symbol_tables_define(&model->symbols, model->musl, import, true)))
+        return true;
+    if (is_of_cxx_runtime(import->name))
+        return text_starts(import->name, "_Unwind_") ? !blind->lacks_unwinder
+                                                     : !blind->lacks_cxx_runtime;
     if (resolve_cache(model)->c_symbols.count == 0)
         resolve_cache(model)->c_symbols = c_symbols_load(model->arena);
-    return is_of_cxx_runtime(import->name)
-        || c_symbols_contain(&resolve_cache(model)->c_symbols, import->name);
+    return c_symbols_contain(&resolve_cache(model)->c_symbols, import->name);
 }
 
 struct unbound symbols_certainly_unbound(struct model *model, const struct load *load,

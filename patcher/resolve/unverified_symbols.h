@@ -14,4 +14,7 @@ struct unbound symbols_certainly_unbound(struct model *model, const struct load 
 /* Whether the name is one of those that a Python interpreter exports. */
 bool symbol_is_pythons(const char *name);
 
+/* Whether `driver` is one, and the catalog does not say which symbols the file takes from it. */
+bool driver_may_give_anything(struct model *model, const struct file *file, const char *driver);
+
 #endif

@@ -25,7 +25,9 @@ struct bundling {
     const char *folder_suffix; /* follows the distribution's name in the folder of libraries */
     const char *default_path;  /* stands for all the folders that the host searches */
     const char *first_path;    /* is searched before those */
-    struct strings included;   /* patterns of library names */
+    const char *python, *python_folder; /* the program that --python names, and its version */
+    struct assignments added_files;     /* SOURCE=DEST */
+    struct strings included;            /* patterns of library names */
     bool only_tag, keeps_tags, strips, ignores_isa, allows_pure;
 };
 
@@ -34,12 +36,13 @@ struct settings {
     struct {
         LIST_OF(struct ignored_code);
     } ignored;
-    struct assignments aliases;     /* NAME=TARGET */
-    struct assignments added_paths; /* GLOB=DIR */
-    struct strings dropped_paths;   /* patterns of entries */
-    struct strings python_folders;  /* from --python-version */
-    enum path_tag path_tag;         /* PATH_TAG_NONE for auto */
-    bool keep_purelib, clear_execstack, force, add_requirements;
+    struct assignments aliases;       /* NAME=TARGET */
+    struct assignments added_paths;   /* GLOB=DIR */
+    struct strings dropped_paths;     /* patterns of entries */
+    struct strings explained_entries; /* absolute ones that --bundle keeps on purpose */
+    struct strings python_folders;    /* from --python-version */
+    enum path_tag path_tag;           /* PATH_TAG_NONE for auto */
+    bool keep_purelib, clear_execstack, force, add_requirements, merge_copies;
     struct bundling bundling;
 };
 

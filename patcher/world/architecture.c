@@ -68,6 +68,23 @@ const struct known_architecture *architecture_of_host(void)
     return NULL;
 }
 
+const char *architecture_odd_abi(const struct architecture *elf)
+{
+    enum { RISCV_FLOAT = 6, RISCV_DOUBLE = 4, LOONGARCH_FLOAT = 7, LOONGARCH_DOUBLE = 3 };
+    enum { PPC64_ABI = 3 };
+    uint32_t flags = elf->flags;
+    if (elf->machine == EM_ARM && EF_ARM_EABI_VERSION(flags) != EF_ARM_EABI_VER5)
+        return "an ABI older than EABI 5";
+    if (elf->machine == EM_ARM && flags & EF_ARM_SOFT_FLOAT)
+        return "the soft-float ABI";
+    if ((elf->machine == MACHINE_RISCV && (flags & RISCV_FLOAT) != RISCV_DOUBLE)
+        || (elf->machine == MACHINE_LOONGARCH && (flags & LOONGARCH_FLOAT) != LOONGARCH_DOUBLE))
+        return "an ABI without double-precision registers";
+    return elf->machine == EM_PPC64 && !elf->big_endian && (flags & PPC64_ABI) == 1
+             ? "the ELFv1 ABI"
+             : NULL;
+}
+
 const char *architecture_name(const struct architecture *elf, struct arena *arena)
 {
     const struct known_architecture *found = architecture_find(elf);

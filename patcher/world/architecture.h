@@ -21,6 +21,9 @@ const struct known_architecture *architecture_find(const struct architecture *el
 const struct known_architecture *architecture_of_platform_tag(const char *tag);
 const struct known_architecture *architecture_of_host(void);
 
+/* Names the calling convention, if it is not the one that the machine's tags mean. Else NULL. */
+const char *architecture_odd_abi(const struct architecture *elf);
+
 const char *architecture_name(const struct architecture *elf, struct arena *arena);
 
 #endif

@@ -29,7 +29,7 @@ struct file *file_invent(enum file_kind kind, const char *path,
     return file;
 }
 
-static struct search_path search_path_of(const struct object_facts *facts, struct arena *arena)
+static struct search_path search_path_read(const struct object_facts *facts, struct arena *arena)
 {
     const char *text = facts->runpath ? facts->runpath : facts->rpath;
     struct search_path path = {.tag = PATH_TAG_NONE};
@@ -73,7 +73,7 @@ bool file_parse(struct file *file, struct source *source, struct arena *arena, s
         file->damage = arena_string(arena, err->message);
         return !source->broken;
     }
-    file->search_path = search_path_of(&file->facts, arena);
+    file->search_path = search_path_read(&file->facts, arena);
     file->is_alias = file->target && is_alias(file, source);
     file->is_module = file->target && file->facts.kind == OBJECT_LIBRARY
                    && exports_module_hook(file, source, arena);
@@ -136,6 +136,14 @@ bool files_are_one(const struct file *a, const struct file *b)
     struct id first = file_content_id(a);
     struct id second = file_content_id(b);
     return first.first == second.first && first.second == second.second;
+}
+
+struct id file_bytes_id(const struct file *file)
+{
+    struct id id = file_content_id(file);
+    if (is_member(file))
+        memcpy(&id, wheel_member_digest(&file->target->wheel, file->member)->bytes, sizeof id);
+    return id;
 }
 
 bool files_are_known_equal(const struct file *a, const struct file *b)

@@ -46,7 +46,7 @@ struct file {
     const struct catalog_library *assumed; /* with FILE_ASSUMED */
     bool is_named;                         /* it is itself an argument of the command */
     /* A bundled library is a FILE_TARGET that a plan adds. Its bytes are still the host's, at
-     * `disk_path`, and its `member` is another member of the same scheme. */
+     * `disk_path`. */
     bool is_bundled;
     bool is_given;                 /* it is bundled because --add-file names it */
     const struct file *moved_from; /* the member that a plan removes, to add it again as this */
@@ -67,8 +67,9 @@ struct file {
     bool is_module; /* a Python extension module */
     bool has_only_export_hook; /* PyModExport_NAME, and no PyInit_NAME */
 
-    bool was_resized;                 /* its size is not the one in its owner's RECORD */
-    struct strings records;           /* the installed RECORDs that list it */
+    bool was_resized;        /* its size is not the one in its owner's RECORD */
+    const char *record_name; /* as a RECORD has it, if a link to a folder leads from there */
+    struct strings records;  /* the installed RECORDs that list it */
     struct distributions overwritten; /* others whose RECORD claims this path, with other content */
 };
 
@@ -98,6 +99,9 @@ bool file_open(const struct file *file, struct source *source, struct error *err
 /* Equal for all the names of one file on disk, and for the copies of one member. */
 struct id file_content_id(const struct file *file);
 bool files_are_one(const struct file *a, const struct file *b);
+
+/* The same, but also equal for members of wheels that have equal hashes. */
+struct id file_bytes_id(const struct file *file);
 
 /* Whether they are one, or members of wheels with equal hashes. It reads nothing. */
 bool files_are_known_equal(const struct file *a, const struct file *b);

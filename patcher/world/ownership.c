@@ -47,11 +47,12 @@ static void read_metadata(struct metadata *metadata, const char *info, struct ar
         && read_text(info, "requires.txt", &text, arena))
         metadata_add_requires_txt(metadata, buffer_slice(&text), arena);
     buffer_release(&text);
-    if (!metadata->name) {
-        const char *name = path_name(info);
+    const char *folder = path_name(info);
+    if (!metadata->name)
         metadata->name =
-            distribution_name_normalize(arena, arena_substring(arena, name, strcspn(name, "-")));
-    }
+            distribution_name_read(arena, arena_substring(arena, folder, strcspn(folder, "-")));
+    if (metadata->version && !metadata_version_is_word(metadata->version))
+        metadata->version = NULL;
 }
 
 static enum installer read_installer(const char *info, struct arena *arena)
@@ -178,8 +179,11 @@ static void read_rows(const struct reading *self, struct slice text)
         if (!self->target->context_only && script_is_worth_reading(row->path))
             LIST_PUSH(arena, &self->distribution->loading_scripts, arena_string(arena, path));
         bool is_library = library_name_is_likely(path_name(path));
-        if (!file && (!path_inside(site, path) || is_library))
+        if (!file && (!path_inside(site, path) || is_library)) {
             file = find_elsewhere(self, path, &scratch);
+            if (file && !file->owner && text_equal(site, file->target->root))
+                file->record_name = arena_string(arena, row->path);
+        }
         if (file)
             claim(self, file, row);
         else if (is_library && !file_exists(path))
@@ -246,6 +250,10 @@ void ownership_read_distribution(struct owners *owners, struct target *target, c
     *distribution = (struct distribution){.target = target, .info = info};
     map_put(owners->arena, &owners->by_info, info, distribution);
     read_metadata(&distribution->metadata, info, owners->arena);
+    /* Without a name, nothing can require or install it. */
+    distribution->improvised = !distribution->metadata.name;
+    if (distribution->improvised)
+        distribution->metadata.name = path_name(info);
     distribution->installer = read_installer(info, owners->arena);
     distribution->origin = read_origin(info, owners->arena);
     LIST_PUSH(owners->arena, &target->distributions, distribution);

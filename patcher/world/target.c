@@ -45,10 +45,23 @@ bool targets_share_environment(const struct target *a, const struct target *b)
     return text_equal(a->environment, b->environment) || is_run_by(a, b) || is_run_by(b, a);
 }
 
+/* A venv that shares its base's packages does see those of another interpreter. */
+static bool are_separate(const struct target *a, const struct target *b)
+{
+    bool is_sealed = a->in_venv.is_sealed || b->in_venv.is_sealed;
+    bool have_own_pythons = a->interpreter && b->interpreter
+                         && !text_equal(a->interpreter, b->interpreter)
+                         && a->in_venv.shares_base == b->in_venv.shares_base;
+    return (is_sealed || have_own_pythons) && a->prefix && b->prefix && !a->context_only
+        && !b->context_only && !text_equal(a->prefix, b->prefix);
+}
+
 bool targets_can_meet(const struct target *a, const struct target *b)
 {
     const char *first = a->python_folder;
     const char *second = b->python_folder;
+    if (are_separate(a, b))
+        return false;
     /* Debian's plain "python3" serves whichever version the system has. */
     return !first || !second || text_equal(first, second) || text_equal(first, "python3")
         || text_equal(second, "python3");

@@ -89,7 +89,8 @@ struct targets targets_in_rank_order(const struct targets *targets, struct arena
 /* Whether one interpreter imports from both, so that only a requirement relates their packages. */
 bool targets_share_environment(const struct target *a, const struct target *b);
 
-/* Whether the two are for the same Python, as far as is known. */
+/* Whether the two are for the same Python, as far as is known. Two environments that are both
+ * to be judged are not. */
 bool targets_can_meet(const struct target *a, const struct target *b);
 
 /* Whether a site folder's journal reaches a path outside it: only within its prefix. */

@@ -15,6 +15,8 @@ enum venv_state {
 struct venv {
     enum venv_state state;
     const char *python; /* the link that leads nowhere, or the other Python, as "python3.12" */
+    bool is_sealed;     /* it is a venv that sees no other packages */
+    bool shares_base;   /* it is one that also sees those of the system and of the user */
 };
 
 /* How the venv at `prefix` stands to its site folder under `python_folder`. */

@@ -204,6 +204,12 @@ bool file_cursor_next(struct file_cursor *cursor)
     return false;
 }
 
+const struct file *view_first_file(const struct view *view)
+{
+    struct file_cursor cursor = view_all_files(view);
+    return file_cursor_next(&cursor) ? cursor.file : NULL;
+}
+
 const struct file *view_first(const struct view *view, enum file_key key, const char *text)
 {
     struct file_cursor cursor = view_files(view, key, text);
@@ -286,7 +292,7 @@ unsigned view_schemes(const struct view *view, const struct file *file)
     const struct target *target = file->target;
     if (!file->owner || !file->schemes || target->type != TARGET_WHEEL
         || target->wheel.purelib == PURELIB_FALSE
-        || target->wheel.members[file->member].scheme != SCHEME_ROOT)
+        || wheel_member_named(file->listed_name).scheme != SCHEME_ROOT)
         return file->schemes;
     if (target == view->world->wheel)
         return view->index.made_platlib ? IN_PLATLIB : file->schemes;

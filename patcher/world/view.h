@@ -57,6 +57,9 @@ struct file_cursor view_files_owned(const struct view *view, const struct distri
 struct file_cursor view_all_files(const struct view *view); /* see `files` in struct world */
 bool file_cursor_next(struct file_cursor *cursor);
 
+/* The first of view_all_files, or NULL. */
+const struct file *view_first_file(const struct view *view);
+
 /* The first of view_files, or NULL. */
 const struct file *view_first(const struct view *view, enum file_key key, const char *text);
 

@@ -237,7 +237,10 @@ static struct files folder_place(const struct target *folder, const char *site, 
     LIST_EACH (file, &folder->files) {
         struct file *copy = ARENA_NEW(arena, struct file);
         *copy = **file;
-        file_set_place(copy, path_fold(arena, path_join(arena, site, copy->listed_name)), arena);
+        const char *name = copy->record_name ? copy->record_name : copy->listed_name;
+        file_set_place(copy, path_fold(arena, path_join(arena, site, name)), arena);
+        if (!path_inside(IMAGINED_PREFIX, copy->path))
+            continue;
         copy->schemes = path_inside(site, copy->path) ? IN_EITHER : 0;
         copy->link_to = NULL;
         LIST_PUSH(arena, &placed, copy);

@@ -50,8 +50,8 @@ const struct distribution *world_find_distribution(const struct world *world,
     return found;
 }
 
-struct files wheel_place(const struct target *wheel, const char *prefix, const char *site,
-                         struct arena *arena)
+void member_place(struct file *file, const struct wheel_member *member, const char *prefix,
+                  const char *site, struct arena *arena)
 {
     static const unsigned roots[] = {
         [PURELIB_FALSE] = IN_PLATLIB, [PURELIB_TRUE] = IN_PURELIB, [PURELIB_DISPUTED] = IN_EITHER};
@@ -59,13 +59,21 @@ struct files wheel_place(const struct target *wheel, const char *prefix, const c
         const char *folder;
         unsigned schemes;
     } places[] = {
-        [SCHEME_ROOT] = {site, roots[wheel->wheel.purelib]},
+        [SCHEME_ROOT] = {site, roots[file->target->wheel.purelib]},
         [SCHEME_PURELIB] = {site, IN_PURELIB},
         [SCHEME_PLATLIB] = {site, IN_PLATLIB},
         [SCHEME_SCRIPTS] = {path_join(arena, prefix, "bin"), 0},
         [SCHEME_DATA] = {prefix, 0},
         [SCHEME_OTHER] = {path_join(arena, prefix, "include"), 0},
     };
+    const char *path = path_join(arena, places[member->scheme].folder, member->installed_name);
+    file_set_place(file, path_fold(arena, path), arena);
+    file->schemes = places[member->scheme].schemes;
+}
+
+struct files wheel_place(const struct target *wheel, const char *prefix, const char *site,
+                         struct arena *arena)
+{
     struct files placed = {0};
     size_t next = 0;
     for (size_t i = 0; i < wheel->wheel.member_count; i++) {
@@ -75,15 +83,13 @@ struct files wheel_place(const struct target *wheel, const char *prefix, const c
          */
         if (!is_elf && (member->is_folder || !library_name_is_likely(path_name(member->name))))
             continue;
-        const char *path = path_fold(
-            arena, path_join(arena, places[member->scheme].folder, member->installed_name));
-        struct file *file = file_invent(FILE_OBSTACLE, path, NULL, arena);
-        if (is_elf) {
+        struct file *file = file_invent(FILE_OBSTACLE, member->name, NULL, arena);
+        if (is_elf)
             *file = *wheel->files.items[next++];
-            file_set_place(file, path, arena);
-        }
         file->target = wheel;
-        file->schemes = places[member->scheme].schemes;
+        member_place(file, member, prefix, site, arena);
+        if (!is_elf)
+            file->listed_name = file->path;
         LIST_PUSH(arena, &placed, file);
     }
     return placed;

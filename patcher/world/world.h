@@ -97,6 +97,10 @@ const struct distribution *world_find_distribution(const struct world *world,
                                                    const struct distribution *seeker,
                                                    const char *name);
 
+/* Puts a file of a wheel where an installer would put this member. */
+void member_place(struct file *file, const struct wheel_member *member, const char *prefix,
+                  const char *site, struct arena *arena);
+
 /* For the implementations: adds a copy of each of the wheel's files at the place where an installer
  * would put it, and an obstacle for each member that only has the name of a library. */
 struct files wheel_place(const struct target *wheel, const char *prefix, const char *site,

@@ -28,8 +28,8 @@ def make_bare_root(root: Path) -> Path:
         copy_into(root, Path(path), path if is_loader else LIBRARIES / Path(path).name)
     for name in GUARANTEED.split():
         copy_into(root, LIBRARIES / name, LIBRARIES / name)
-    encodings = Path(sysconfig.get_path("stdlib"), "encodings")
-    shutil.copytree(encodings, root / "lib" / STANDARD_LIBRARY / "encodings")
+    unwanted = shutil.ignore_patterns("site-packages", "test", "config-*", "__pycache__")
+    shutil.copytree(sysconfig.get_path("stdlib"), root / "lib" / STANDARD_LIBRARY, ignore=unwanted)
     return root
 
 

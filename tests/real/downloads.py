@@ -17,10 +17,16 @@ WHEELS = CACHE / "wheels"
 
 
 def download(
-    *requirements: str, python: str = "3.11", dependencies: bool = False, newest: bool = False
+    *requirements: str,
+    python: str = "3.11",
+    platform: str | None = None,
+    dependencies: bool = False,
+    newest: bool = False,
 ) -> list[Path]:
     """The wheels that pip picks. The index is asked only the first time, unless `newest`."""
     request = ["--only-binary=:all:", f"--python-version={python}", *requirements]
+    if platform:
+        request.append(f"--platform={platform}")
     if not dependencies:
         request.append("--no-deps")
     listing = CACHE / "requests" / hashlib.sha256(repr(request).encode()).hexdigest()[:16]
@@ -39,6 +45,28 @@ def download(
     listing.parent.mkdir(exist_ok=True)
     listing.write_text("".join(f"{wheel.name}\n" for wheel in wheels))
     return wheels
+
+
+def source_tree(project: str, version: str) -> Path:
+    """The release's source distribution, unpacked. Tests must not change it."""
+    tree = CACHE / "sources" / f"{project}-{version}"
+    if not tree.exists():
+        tree.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=tree.parent) as folder:
+            pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--dest", folder]
+            run([*pip, f"--no-binary={project}", f"{project}=={version}"]).succeeded()
+            run(["tar", "-xf", *Path(folder).iterdir()], cwd=Path(folder)).succeeded()
+            next(path for path in Path(folder).iterdir() if path.is_dir()).rename(tree)
+    return tree
+
+
+def built_wheel(project: str, version: str) -> Path:
+    """The release as this machine builds it from source, with nothing bundled."""
+    folder = CACHE / "built" / f"{project}-{version}"
+    if not any(folder.glob("*.whl")):
+        pip = [sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder]
+        run([*pip, f"--no-binary={project}", f"{project}=={version}"], timeout=3600).succeeded()
+    return next(folder.glob("*.whl"))
 
 
 def pick(wheels: list[Path], *projects: str) -> list[Path]:

@@ -97,6 +97,11 @@ void metadata_add_requires_txt(struct metadata *metadata, struct slice text, str
     }
 }
 
+bool metadata_version_is_word(const char *version)
+{
+    return ascii_is_word(version, ".+!_-");
+}
+
 bool metadata_allows_python(const struct metadata *metadata, unsigned minor)
 {
     char releases[32];

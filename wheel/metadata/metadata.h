@@ -23,6 +23,9 @@ void metadata_parse(struct metadata *metadata, struct slice text, struct arena *
  * writes the same ones to both files. */
 void metadata_add_requires_txt(struct metadata *metadata, struct slice text, struct arena *arena);
 
+/* Whether `NAME==` and this text would be one requirement, on that version and nothing else. */
+bool metadata_version_is_word(const char *version);
+
 /* Whether some release of Python 3.`minor` meets Requires-Python. */
 bool metadata_allows_python(const struct metadata *metadata, unsigned minor);
 

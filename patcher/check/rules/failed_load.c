@@ -2,6 +2,7 @@
 
 #include "patcher/advice/installs.h"
 #include "patcher/import/symbol_cause.h"
+#include "patcher/resolve/unverified_symbols.h"
 
 static struct rule_context rule_of(struct check *check, const struct root *root,
                                    const struct file *file)
@@ -174,9 +175,12 @@ static void note_unchecked(struct check *check, const struct root *root)
     struct model *model = check->model;
     LIST_EACH (dependency, &root->result->after_repair.dependencies) {
         const struct file *requester = dependency->requester->file;
-        bool is_unseen = dependency->loaded
-                           ? dependency->loaded->file->assumed != NULL
-                           : strings_match(&model->settings->excluded, dependency->name);
+        bool is_unseen =
+            dependency->loaded
+                ? dependency->loaded->file->assumed != NULL
+                : strings_match(&model->settings->excluded, dependency->name)
+                      || (model->settings->bundling.is_on
+                          && driver_may_give_anything(model, requester, dependency->name));
         if (is_unseen && !dependency_is_deferred(dependency)
             && world_judges(model->world, requester) && !requester->is_alias
             && id_map_add(&check->arena, &check->cache->unchecked, ID(requester))) {

@@ -3,7 +3,7 @@
 
 static void check_entry(const struct rule_context *at, const char *entry)
 {
-    if (entry[0] == '$')
+    if (entry[0] == '$' || strings_contain(&at->model->settings->explained_entries, entry))
         return;
     struct finding finding = {.kind =
                                   entry[0] == '/' ? FINDING_ABSOLUTE_ENTRY : FINDING_RELATIVE_ENTRY,

@@ -4,6 +4,7 @@
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
 #include "patcher/check/purelib.h"
+#include "patcher/check/rules/abi3.h"
 #include "patcher/check/tag_fit.h"
 #include "patcher/resolve/stack_major.h"
 
@@ -27,7 +28,7 @@ static void check_purelib(struct check *check)
         finding =
             (struct finding){.kind = FINDING_PURELIB_BINARIES,
                              .repairable = true,
-                             .fix = {.kind = FIX_REPAIR, .file = model->world->files.items[0]}};
+                             .fix = {.kind = FIX_REPAIR, .file = view_first_file(&model->view)}};
     LIST_PUSH(model->arena, &finding.subjects,
               (struct subject){
                   NULL, path_join(model->arena, model->world->wheel->wheel.dist_info, "WHEEL")});
@@ -39,12 +40,17 @@ static void check_platform_tags(struct check *check)
     struct findings breaches = tag_breaches(check->model);
     LIST_EACH (breach, &breaches)
         report(check, **breach);
+    breaches = abi3_breaches(check->model);
+    LIST_EACH (breach, &breaches)
+        report(check, **breach);
 }
 
 /* One in a folder of stubs, or without a version, is there to be linked against. */
 static bool is_driver(const struct model *model, const struct file *file)
 {
     const char *name = library_name_unhashed(model->arena, file->name);
+    if (file->is_given && catalog_roles(model->catalog, file_soname(file)) & ROLE_DRIVER)
+        return true;
     if (name == file->name)
         return catalog_roles(model->catalog, name) & ROLE_DRIVER
             && !text_ends(file->folder, "/stubs");
@@ -88,26 +94,17 @@ static void check_bundled(struct check *check, const struct file *file)
     report(check, finding);
 }
 
-static struct id digest_id(const struct file *member)
-{
-    if (!file_is_real(member))
-        return ID(member);
-    struct id id;
-    memcpy(&id, wheel_member_digest(&member->target->wheel, member->member)->bytes, sizeof id);
-    return id;
-}
-
 /* A wheel cannot hold links, so a build that installs libfoo.so -> libfoo.so.1 packs both. */
 static void check_copies(struct check *check, const struct files *libraries)
 {
     struct id_map by_digest = {0};
     LIST_EACH (file, libraries) {
         struct files *same =
-            id_map_ensure(&check->arena, &by_digest, digest_id(*file), sizeof *same);
+            id_map_ensure(&check->arena, &by_digest, file_bytes_id(*file), sizeof *same);
         LIST_PUSH(&check->arena, same, *file);
     }
     LIST_EACH (file, libraries) {
-        const struct files *same = id_map_get(&by_digest, digest_id(*file));
+        const struct files *same = id_map_get(&by_digest, file_bytes_id(*file));
         if (same->count == 1 || same->items[0] != *file)
             continue;
         struct finding finding = {.kind = FINDING_SEVERAL_COPIES,

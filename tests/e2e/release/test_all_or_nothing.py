@@ -8,14 +8,14 @@ import pytest
 from fixtures.binaries import Library, Program
 from fixtures.tree import differences, snapshot, write_tree
 from fixtures.wheels import read_members
-from tests.e2e.stage import LEAF, ext, only, readelf, under
+from tests.e2e.release.machines import machine
+from tests.e2e.stage import LEAF, ext, only, readelf
 
 WRONG_LEAF = Library(LEAF.soname, exports=["other"])
 
 
-def machine(stage, *libraries: Library) -> str:
-    folder = write_tree(stage.new_folder("machine"), {"README": "", **under(".", *libraries)})
-    return f"--ldpaths={folder}"
+def on_machine(stage, *libraries: Library) -> str:
+    return f"--ldpaths={machine(stage, *libraries)}"
 
 
 @pytest.mark.parametrize("into_own_folder", [False, True])
@@ -33,8 +33,8 @@ def test_a_failed_run_keeps_the_input_and_the_last_release(
 ):
     wheel = stage.app(ext(LEAF))
     words = ["--bundle", "-w", wheel.parent if into_own_folder else "wheelhouse", wheel]
-    stage.wheelfix(*words, machine(stage, LEAF), expect=0)
-    bad_machine = machine(stage, *libraries)
+    stage.wheelfix(*words, on_machine(stage, LEAF), expect=0)
+    bad_machine = on_machine(stage, *libraries)
     before = snapshot(stage.folder)
     report = stage.wheelfix(*words, *options, "--quiet", bad_machine, expect=1)
     assert "nothing was written" in report.stdout

@@ -5,7 +5,6 @@ import json
 import shutil
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +13,7 @@ from fixtures.loader import run
 from fixtures.record import wheel_record_problems
 from fixtures.tree import snapshot, write_tree
 from fixtures.wheels import read_members
+from tests.e2e.release.machines import copies, machine
 from tests.e2e.stage import (
     CUBLAS,
     EXT,
@@ -37,11 +37,6 @@ DRIVER = Library("libcuda.so.1")
 PYTHON_LIBRARY = f"lib{PYTHON}.so.1.0"
 
 
-def machine(stage, *libraries: Library) -> Path:
-    """A folder of the build machine."""
-    return write_tree(stage.new_folder("machine"), {"README": "", **under(".", *libraries)})
-
-
 def bundle(stage, wheel, *libraries: Library, options=(), expect=0):
     """Bundles from a folder that is gone afterwards. A second run must change nothing."""
     folder = machine(stage, *libraries)
@@ -49,10 +44,6 @@ def bundle(stage, wheel, *libraries: Library, options=(), expect=0):
     report = stage.withheld(*words) if expect else stage.repair("--bundle", *words)
     shutil.rmtree(folder)
     return report
-
-
-def copies(wheel: Path, folder: str = "app.libs/") -> list[str]:
-    return sorted(name.split("/")[-1] for name in read_members(wheel) if folder in name)
 
 
 def hashed(library: Library, name: str | None = None) -> str:

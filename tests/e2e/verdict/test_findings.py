@@ -460,6 +460,32 @@ def reached_through_the_builds_path(stage):
     return stage.wheelfix("--json", "--bundle", stage.app(ext(LEAF, rpath=str(folder))), expect=0)
 
 
+@example("uninstallable", "error", "app-1.0.data/lib/file", "must lie in")
+def outside_every_scheme(stage):
+    return stage.withheld(stage.app(ext(), {".data/lib/file": ""}))
+
+
+def bundled_with(stage, library: Library, expect: int = 0):
+    folder = library.write(stage.folder / "machine" / library.soname).parent
+    wheel = stage.app(ext(library, rpath=str(folder)))
+    return stage.wheelfix("--json", "--bundle", wheel, expect=expect)
+
+
+@example("host-library", "error", "libmpi.so.40", "--exclude", "--include")
+def an_mpi(stage):
+    return bundled_with(stage, Library("libmpi.so.40"), expect=1)
+
+
+@example("built-in-path", "warning", "/etc/ssl/certs", "CURLOPT_CAINFO")
+def to_certificates(stage):
+    return bundled_with(stage, Library("libcurl.so.4", strings=["/etc/ssl/certs"]))
+
+
+@example("unknown-licence", "note", "app.libs/libleaf-")
+def of_a_library_without_a_package(stage):
+    return bundled_with(stage, LEAF)
+
+
 @example("needless-copy", "note", "nvidia-cublas-cu11", " kB")
 def of_a_catalog_library(stage):
     copy = Library("libcublas-0123abcd.so.11.10.3.66")
