@@ -130,7 +130,9 @@ static bool plan(struct job *job, struct error *err)
         view_truncate(&job->model.view, 0);
         job->findings = (struct findings){0};
         if (!bundle(job, err) || !check(job, err) || !planner_run(&job->check, &job->findings, err)
-            || !products_make(&job->products, &job->model.view, job->workers, err))
+            || !products_make(&job->products, &job->model.view,
+                              job->run->outcomes.count > 1 ? &job->run->patches : NULL,
+                              job->workers, err))
             return false;
     } while (note_refusals(job));
     if (job->model.settings->add_requirements)
@@ -151,7 +153,7 @@ static bool editor_accepts_plan(void *context)
 {
     struct job *job = context;
     struct error ignored;
-    bool is_made = products_make(&job->products, &job->model.view, job->workers, &ignored);
+    bool is_made = products_make(&job->products, &job->model.view, NULL, job->workers, &ignored);
     bool has_refusal = is_made && note_refusals(job);
     products_release(&job->products);
     return !has_refusal;
@@ -174,6 +176,7 @@ static struct delivery delivery_of(const struct job *job)
                              .build_tag = request->build_tag,
                              .timestamp = request->timestamp,
                              .compression_level = request->compression_level,
+                             .packed = job->run->outcomes.count > 1 ? &job->run->packed : NULL,
                              .workers = job->workers};
 }
 
@@ -444,6 +447,8 @@ void run_carry_out(struct run *run, const struct workers *workers)
 
 void run_release(struct run *run)
 {
+    shared_patches_release(&run->patches);
+    packed_files_release(&run->packed);
     inventory_release(&run->targets);
     inventory_release(&run->earlier_targets);
     arena_release(&run->arena);

@@ -9,6 +9,7 @@
 #include "patcher/apply/destinations.h"
 #include "patcher/ldso/trace.h"
 #include "patcher/report/outcome.h"
+#include "wheel/packed_files.h"
 
 struct request {
     enum command command;
@@ -31,6 +32,8 @@ struct run {
     struct destinations destinations;
     struct host host;
     struct build_machine *machine; /* with --bundle */
+    struct shared_patches patches; /* this and the next serve a run with several wheels */
+    struct packed_files packed;
     struct callers callers;
     struct atlas atlas;
     const struct trace *trace;      /* the latest, or NULL */

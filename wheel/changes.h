@@ -5,6 +5,8 @@
 #include "patcher/base/patch.h"
 #include "wheel/wheel.h"
 
+struct packed_files;
+
 struct member_patch {
     size_t index;
     const struct patch *patch;
@@ -17,7 +19,8 @@ struct new_member {
      * thread, and never held whole. */
     const char *path;
     const struct patch *patch;
-    unsigned mode; /* 0 for 0755 */
+    const char *identity; /* the same for files that are the same in this run; NULL for the path */
+    unsigned mode;        /* 0 for 0755 */
 };
 
 /* A program that gets another name, and mode 0755. */
@@ -47,7 +50,8 @@ struct wheel_changes {
     struct strings new_licences;       /* and these License-File lines, if its version has those */
     const int *compression_level;      /* 0 to 9, for additions from a path; NULL for the usual */
     int64_t timestamp; /* of new members, in Unix seconds; 0 for the time of WHEEL's entry */
-    bool dates_all;    /* a timestamp is for the old members too */
+    struct packed_files *packed; /* shared with the other wheels of the run, or NULL */
+    bool dates_all;              /* a timestamp is for the old members too */
 };
 
 #endif

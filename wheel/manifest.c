@@ -6,6 +6,7 @@
 #include "patcher/base/path.h"
 #include "wheel/metadata/ascii.h"
 #include "wheel/metadata/wheel_file.h"
+#include "wheel/packed_files.h"
 #include "wheel/state.h"
 
 /* The range of a DOS time, in Unix seconds: 1980 to 2107. */
@@ -116,6 +117,8 @@ struct awaited_file {
     struct compression *compression;
     const struct compressed_file *file;
     bool *failed;
+    struct packed_files *packed;
+    const char *key;
 };
 
 static bool await_file(void *context, struct output_member *output, struct error *err)
@@ -125,12 +128,14 @@ static bool await_file(void *context, struct output_member *output, struct error
     if (*awaited->failed)
         return false;
     output->crc = awaited->file->crc;
+    if (awaited->packed)
+        packed_files_keep(awaited->packed, awaited->key, awaited->file);
     return true;
 }
 
 static bool add_new_member(struct manifest *manifest, const struct new_member *addition,
                            struct entry_traits traits, struct compression *compression,
-                           struct error *err)
+                           struct packed_files *packed, struct error *err)
 {
     struct output_member output = {.name = addition->name, .traits = traits};
     if (!addition->path) {
@@ -138,12 +143,20 @@ static bool add_new_member(struct manifest *manifest, const struct new_member *a
         add_content(manifest, output);
         return true;
     }
-    const struct compressed_file *file =
-        compression_add(compression, addition->path, addition->patch, err);
+    const char *identity = addition->identity ? addition->identity : addition->path;
+    const char *key = packed ? packed_files_key(identity, addition->patch, &manifest->arena) : NULL;
+    const struct compressed_file *file = packed ? packed_files_find(packed, key) : NULL;
+    if (file) {
+        output.stream = &file->stream;
+        output.crc = file->crc;
+        add(manifest, output, (struct manifest_row){.digest = &file->digest});
+        return true;
+    }
+    file = compression_add(compression, addition->path, addition->patch, err);
     if (!file)
         return false;
     struct awaited_file *awaited = ARENA_NEW(&manifest->arena, struct awaited_file);
-    *awaited = (struct awaited_file){compression, file, &manifest->new_file_failed};
+    *awaited = (struct awaited_file){compression, file, &manifest->new_file_failed, packed, key};
     output.stream = &file->stream;
     output.produce = await_file;
     output.context = awaited;
@@ -160,7 +173,7 @@ static bool add_new_members(struct manifest *manifest, const struct wheel *wheel
         struct entry_traits traits =
             new_traits(wheel->state, changes->timestamp, addition->mode ? addition->mode : 0755);
         if ((path_inside(wheel->dist_info, addition->name) != NULL) == in_dist_info
-            && !add_new_member(manifest, addition, traits, compression, err))
+            && !add_new_member(manifest, addition, traits, compression, changes->packed, err))
             return false;
     }
     return true;

@@ -10,6 +10,7 @@
 #include "patcher/base/staged_file.h"
 #include "wheel/manifest.h"
 #include "wheel/metadata/ascii.h"
+#include "wheel/packed_files.h"
 #include "wheel/state.h"
 #include "wheel/zip/hashing.h"
 #include "wheel/zip/sink.h"
@@ -175,7 +176,9 @@ static bool write_changed(const struct wheel *wheel, const struct wheel_changes 
                               .workers = workers,
                               .output = output,
                               .spool = spool_open(output->path, SPOOL_BUDGET)};
-    rewrite.compression = compression_open(rewrite.spool, workers);
+    rewrite.compression = compression_open(
+        changes->packed ? packed_files_spool(changes->packed, output->path) : rewrite.spool,
+        workers);
     if (changes->compression_level)
         compression_set_level(rewrite.compression, *changes->compression_level);
     bool ok = splice_members(&rewrite, changes, err) && write_archive(&rewrite, changes, err);

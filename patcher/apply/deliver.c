@@ -1,5 +1,6 @@
 #include "patcher/apply/deliver.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "patcher/apply/in_place.h"
@@ -24,6 +25,13 @@ static bool check_output(const char *output, struct arena *arena, struct error *
     return access(nearest, W_OK | X_OK) == 0 || error_set_errno(err, "%s: cannot write", nearest);
 }
 
+/* The names of temporary files come round again. */
+static const char *stripped_identity(const struct file *file, struct arena *arena)
+{
+    struct id id = file_bytes_id(file);
+    return arena_printf(arena, "stripped %" PRIx64 " %" PRIx64, id.first, id.second);
+}
+
 static void take_product(struct wheel_changes *changes, const struct product *product,
                          struct arena *arena)
 {
@@ -39,6 +47,9 @@ static void take_product(struct wheel_changes *changes, const struct product *pr
                   (struct new_member){.name = file->listed_name,
                                       .content = buffer_slice(&product->content),
                                       .path = source,
+                                      .identity = product->stripped.temporary
+                                                    ? stripped_identity(file, arena)
+                                                    : NULL,
                                       .patch = source ? &product->patch : NULL,
                                       .mode = file->is_given ? file->status.st_mode & 0777 : 0});
     else if (product->kind == PRODUCT_PATCH)
@@ -75,6 +86,7 @@ bool deliver_wheel(const struct delivery *delivery, const struct products *produ
                                     .build_tag = delivery->build_tag,
                                     .compression_level = delivery->compression_level,
                                     .timestamp = delivery->timestamp,
+                                    .packed = delivery->packed,
                                     .dates_all = view->index.aimed_tag != NULL};
     LIST_EACH (product, products)
         take_product(&changes, product, arena);

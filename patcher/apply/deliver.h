@@ -3,6 +3,7 @@
 #define WHEELFIX_APPLY_DELIVER_H
 
 #include "patcher/apply/products.h"
+#include "wheel/packed_files.h"
 
 struct delivery {
     bool dry_run; /* check what can be checked, and write nothing */
@@ -10,6 +11,7 @@ struct delivery {
     const char *build_tag;        /* or NULL */
     int64_t timestamp;            /* of new members; 0 for the wheel's own */
     const int *compression_level; /* or NULL */
+    struct packed_files *packed;  /* NULL unless the run has several wheels */
     const struct workers *workers;
 };
 

@@ -64,7 +64,7 @@ static bool make_one(void *context, size_t index, struct error *err)
 {
     const struct products *products = context;
     struct product *product = &products->items[index];
-    if (product->kind == PRODUCT_REMOVAL)
+    if (product->kind == PRODUCT_REMOVAL || product->key)
         return true;
     struct arena scratch = {0};
     const char *path =
@@ -75,10 +75,64 @@ static bool make_one(void *context, size_t index, struct error *err)
     return ok;
 }
 
+/* All that decides the patch; NULL if it cannot be shared. */
+static const char *key_of(const struct view *view, const struct file *file)
+{
+    if (!file->is_bundled || view_strips(view, file))
+        return NULL;
+    const struct search_path *path = view_search_path(view, file);
+    struct buffer text = {0};
+    buffer_printf(&text, "%s\n%s\n%d %d %d %s", file->disk_path, file->name, file->is_given,
+                  view_clears_stack(view, file), path->tag,
+                  strings_join(view->arena, &path->entries, ":"));
+    struct needed_changes changes = view_needed_changes(view, file);
+    LIST_EACH (change, &changes)
+        buffer_printf(&text, "\n%s\n%s", change->old_name ? change->old_name : "",
+                      change->new_name ? change->new_name : "");
+    const char *key = arena_string(view->arena, buffer_text(&text));
+    buffer_release(&text);
+    return key;
+}
+
+static void borrow_patches(struct products *products)
+{
+    LIST_EACH (product, products) {
+        const char *key = key_of(products->view, product->file);
+        const struct product *made = key ? map_get(&products->shared->by_key, key) : NULL;
+        if (made) {
+            product->key = key;
+            product->patch = made->patch;
+            product->fragile = made->fragile;
+        }
+    }
+}
+
+static void share_patches(struct products *products)
+{
+    struct shared_patches *shared = products->shared;
+    LIST_EACH (product, products) {
+        if (product->key || !(product->key = key_of(products->view, product->file)))
+            continue;
+        struct product *made = ARENA_NEW(&shared->arena, struct product);
+        *made = *product;
+        map_put(&shared->arena, &shared->by_key, arena_string(&shared->arena, product->key), made);
+        LIST_PUSH(&shared->arena, &shared->products, made);
+    }
+}
+
+void shared_patches_release(struct shared_patches *shared)
+{
+    LIST_EACH (product, &shared->products)
+        patch_release(&(*product)->patch);
+    arena_release(&shared->arena);
+    *shared = (struct shared_patches){0};
+}
+
 bool products_make(struct products *products, const struct view *view,
-                   const struct workers *workers, struct error *err)
+                   struct shared_patches *shared, const struct workers *workers, struct error *err)
 {
     products->view = view;
+    products->shared = shared;
     for (struct file_cursor it = view_all_files(view); file_cursor_next(&it);) {
         if (it.file->kind == FILE_ADDED)
             LIST_PUSH(view->arena, products,
@@ -98,13 +152,19 @@ bool products_make(struct products *products, const struct view *view,
             && !id_map_get(&moved, ID(edit->file)) && !view_first(view, BY_PATH, edit->file->path))
             LIST_PUSH(view->arena, products,
                       (struct product){.kind = PRODUCT_REMOVAL, .file = edit->file});
-    return workers_run(workers, products->count, make_one, products, err);
+    if (shared)
+        borrow_patches(products);
+    bool ok = workers_run(workers, products->count, make_one, products, err);
+    if (ok && shared)
+        share_patches(products);
+    return ok;
 }
 
 void products_release(struct products *products)
 {
     LIST_EACH (product, products) {
-        patch_release(&product->patch);
+        if (!product->key)
+            patch_release(&product->patch);
         staged_file_release(&product->stripped);
         buffer_release(&product->content);
         free(product->refusal);

@@ -17,21 +17,35 @@ struct product {
     struct patch patch;
     struct staged_file stripped; /* if it is open, the patch is to this copy of the file */
     struct buffer content;       /* of a new file */
+    const char *key;             /* if set, the patch belongs to the shared ones, under this key */
     bool fragile;                /* stripping the patched file may break it */
     char *refusal;               /* why the editor could not make the patch, or NULL */
 };
+
+/* The patches of the copies that several wheels of a run gain with the same edit. A zeroed struct
+ * is empty, and safe to release. */
+struct shared_patches {
+    struct arena arena;
+    struct map by_key;
+    struct {
+        LIST_OF(struct product *);
+    } products;
+};
+
+void shared_patches_release(struct shared_patches *shared);
 
 /* In the order of the view's files. A zeroed struct is safe to release. */
 struct products {
     LIST_OF(struct product);
     const struct view *view;
+    struct shared_patches *shared;
 };
 
 /* Makes every product, and parses each result again to verify it. A file that the editor refuses
  * gets a `refusal`. That is an error only for a bundled library, as a failed read or strip is for
- * any file. */
+ * any file. `shared` may be NULL, and must outlive the products. */
 bool products_make(struct products *products, const struct view *view,
-                   const struct workers *workers, struct error *err);
+                   struct shared_patches *shared, const struct workers *workers, struct error *err);
 void products_release(struct products *products);
 
 /* The file on disk that the patch is to, if that is not where the product's file lies; else NULL.

@@ -74,10 +74,38 @@ static bool is_given(const struct bundler *self, const struct strings *paths)
     return false;
 }
 
+static bool is_within_any(const struct strings *folders, const char *path)
+{
+    LIST_EACH (folder, folders)
+        if (path_inside(path, *folder) || path_inside(*folder, path))
+            return true;
+    return false;
+}
+
+/* Those that this machine has are the ones to add. */
+static struct strings paths_of(const struct file *file, const struct built_in_path *row,
+                               struct arena *arena)
+{
+    struct strings named = paths_in(file, row, arena);
+    struct strings present = {0};
+    LIST_EACH (way, &row->paths) {
+        const char *path =
+            **way == '.'
+                ? path_resolve(arena, path_join(arena, path_folder(arena, file->disk_path), *way))
+                : NULL;
+        if (path && !is_within_any(&present, path))
+            LIST_PUSH(arena, &present, path);
+    }
+    LIST_EACH (path, &named)
+        if (path_resolve(arena, *path))
+            strings_add_once(arena, &present, *path);
+    return present.count ? present : named;
+}
+
 static void report(struct bundler *self, const struct copy *copy, const struct built_in_path *row)
 {
     struct arena *arena = self->model->arena;
-    struct strings paths = paths_in(copy->file, row, arena);
+    struct strings paths = paths_of(copy->file, row, arena);
     if (paths.count)
         bundler_report(self, copy->file,
                        (struct finding){.kind = is_given(self, &paths) ? FINDING_BUILT_IN_PATH_GIVEN

@@ -28,6 +28,7 @@ struct walk {
     struct map first_answers; /* by name: the library that it first led to, from any root */
     struct strings left_out;  /* names that the check is to leave alone */
     struct strings patterns_of_paths;
+    bool has_mpi;    /* the user has chosen to bundle one, and so all its parts */
     bool is_plug_in; /* the current root comes into a process that has loaded the modules */
 };
 
@@ -38,6 +39,7 @@ static struct copy *copy_for(const struct walk *self, const struct file *file)
 
 static struct copy *make_copy(struct walk *self, const struct file *found)
 {
+    self->has_mpi |= (catalog_roles(self->model->catalog, file_soname(found)) & ROLE_MPI) != 0;
     if (!copy_for(self, found))
         id_map_put(self->model->arena, &self->copies, file_content_id(found),
                    copies_add(self->bundler, found));
@@ -115,11 +117,6 @@ static void take_own(struct demand *demand, const struct file *own)
         demand->plain_name = own->name;
 }
 
-static bool has_role(const struct walk *self, const char *name, unsigned role)
-{
-    return catalog_roles(self->model->catalog, name) & role;
-}
-
 /* The machine has a library for a name that nobody else is sure to supply. */
 static void take_found(struct walk *self, struct demand *demand, const struct file *found)
 {
@@ -127,14 +124,14 @@ static void take_found(struct walk *self, struct demand *demand, const struct fi
     own = own ? own : id_map_get(&self->given, file_content_id(found));
     const char *driver = copies_driver_name(self->bundler, found);
     bool is_included = demand->supply.kind == SUPPLY_INCLUDED;
+    bool is_mpi = catalog_roles(self->model->catalog, file_soname(found)) & ROLE_MPI;
     if (driver) {
         demand->supply = (struct supply){.kind = SUPPLY_DRIVER};
         demand->plain_name = driver;
     } else if (own) {
         take_own(demand, own);
         demand->needs_entry = true;
-    } else if (!is_included && has_role(self, file_soname(found), ROLE_MPI)
-               && !has_role(self, file_soname(demand->file), ROLE_MPI) && !copy_for(self, found)) {
+    } else if (is_mpi && !is_included && !self->has_mpi) {
         demand->supply = (struct supply){.kind = SUPPLY_NONE};
         demand->needs_choice = true;
         strings_add_once(self->model->arena, &self->left_out, demand->name);
@@ -323,6 +320,7 @@ static void walk_from_wheel(struct walk *self)
     for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);) {
         LIST_EACH (name, &it.file->facts.needed)
             map_add(model->arena, &needed, *name);
+        self->has_mpi |= (catalog_roles(model->catalog, file_soname(it.file)) & ROLE_MPI) != 0;
         if (it.file->is_given)
             id_map_put(model->arena, &self->given, file_content_id(it.file), it.file);
     }

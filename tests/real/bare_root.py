@@ -10,6 +10,9 @@ from fixtures.loader import Outcome, run
 
 GUARANTEED = """libc.so.6 libdl.so.2 libgcc_s.so.1 libm.so.6 libpthread.so.0 libresolv.so.2
     librt.so.1 libstdc++.so.6 libz.so.1"""
+DESKTOP = (
+    "libexpat.so.1 libglib-2.0.so.0 libgobject-2.0.so.0 libX11.so.6 libXext.so.6 libXrender.so.1"
+)
 LIBRARIES = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
 STANDARD_LIBRARY = f"python{sys.version_info.major}.{sys.version_info.minor}"
 
@@ -33,10 +36,21 @@ def make_bare_root(root: Path) -> Path:
     return root
 
 
-def import_in(root: Path, wheel: Path, code: str) -> Outcome:
-    """Runs `code` in the root, with only this wheel installed."""
+def add_desktop_libraries(root: Path) -> None:
+    """The rest of what the tags guarantee, with what those libraries need."""
+    libraries = [LIBRARIES / name for name in DESKTOP.split()]
+    for path in {
+        *libraries,
+        *map(Path, re.findall(r"=> (/\S+)", run(["ldd", *libraries]).succeeded())),
+    }:
+        copy_into(root, path, LIBRARIES / path.name)
+
+
+def import_in(root: Path, wheel: Path, code: str, *beside: Path) -> Outcome:
+    """Runs `code` in the root, with only these wheels installed."""
     shutil.rmtree(root / "site", ignore_errors=True)
-    shutil.unpack_archive(wheel, root / "site", "zip")
+    for each in (wheel, *beside):
+        shutil.unpack_archive(each, root / "site", "zip")
     variables = {"PATH": "/usr/sbin:/usr/bin", "PYTHONHOME": "/", "PYTHONPATH": "/site"}
     return run(
         ["unshare", "--map-root-user", "chroot", root, "/bin/python", "-Sc", code], variables

@@ -31,7 +31,9 @@ static struct finding about_winner(const struct rule_context *at, enum finding_k
 static const char *find_lack(const struct rule_context *at, const struct file *other)
 {
     const struct dependency *dependency = at->dependency;
-    if (other->assumed || files_are_known_equal(other, winner_of(at)))
+    /* --bundle has held the file to its tag, whose libraries cannot be read. */
+    bool is_tags = at->model->settings->bundling.is_on && !file_is_real(winner_of(at));
+    if (other->assumed || is_tags || files_are_known_equal(other, winner_of(at)))
         return NULL;
     if (dependency->missing_version)
         return version_missing(at->file, dependency->name, other) ? NULL

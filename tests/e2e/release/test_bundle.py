@@ -12,7 +12,7 @@ from fixtures.binaries import Library, Module, Program
 from fixtures.loader import run
 from fixtures.record import wheel_record_problems
 from fixtures.tree import snapshot, write_tree
-from fixtures.wheels import read_members
+from fixtures.wheels import PLATFORM, read_members
 from tests.e2e.release.machines import copies, machine
 from tests.e2e.stage import (
     CUBLAS,
@@ -238,6 +238,24 @@ def test_the_bytes_depend_on_the_level_and_not_on_the_threads(stage):
     assert outputs[0].stat().st_size < 1 << 20 < 7 << 20 < outputs[2].stat().st_size
     assert wheel_record_problems(outputs[2]) == []
     assert read_members(outputs[2]) == read_members(outputs[0])
+
+
+@pytest.mark.parametrize("options", [[], ["--strip"]])
+def test_each_wheel_of_a_release_is_what_it_would_be_alone(stage, options):
+    """The third gets another libleaf, and so another edit of the same libmiddle."""
+    shared = machine(stage, MIDDLE)
+    leaves = [machine(stage, VERSIONED)] * 2 + [machine(stage, replace(VERSIONED, value=9))]
+    wheels = [
+        stage.app(
+            ext(MIDDLE, rpath=f"{shared}:{leaf}", value=minor), tag=f"py3{minor}-none-{PLATFORM}"
+        )
+        for minor, leaf in enumerate(leaves, 10)
+    ]
+    together = stage.wheelfix.repair("--bundle", *options, *wheels)
+    assert sorted(together[0].parent.iterdir()) == together
+    for wheel, output in zip(wheels, together, strict=True):
+        (alone,) = stage.wheelfix.repair("--bundle", *options, "-w", "alone", wheel)
+        assert output.read_bytes() == alone.read_bytes()
 
 
 def test_the_bill_of_materials_names_each_librarys_package(stage):
