@@ -23,7 +23,7 @@ const struct dynamic_symbols *symbol_tables_of(struct symbol_tables *tables,
                                                const struct file *file)
 {
     struct table_slot *slot =
-        id_map_ensure(tables->arena, &tables->by_content, file_content_id(file), sizeof *slot);
+        id_map_ensure(tables->arena, &tables->by_content, file_bytes_id(file), sizeof *slot);
     if (!slot->is_read) {
         *slot = (struct table_slot){read_tables(file), true};
         if (slot->symbols)

@@ -1,4 +1,5 @@
-/* The symbol tables of files, each opened once and kept. */
+/* The symbol tables of files, each opened once and kept. Identical members of wheels share theirs.
+ */
 #ifndef WHEELFIX_LDSO_SYMBOL_TABLES_H
 #define WHEELFIX_LDSO_SYMBOL_TABLES_H
 

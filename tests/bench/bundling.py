@@ -1,39 +1,18 @@
 """--bundle beside auditwheel, on a huge wheel that needs no copy and a tiny one that needs many."""
 
-import os
 import re
 import shutil
-import sysconfig
-import tempfile
 import zipfile
 from pathlib import Path
 
 from fixtures.binaries import Module
-from fixtures.loader import run
 from fixtures.wheels import PLATFORM, make_wheel
 from tests.bench.measure import print_table
 from tests.real import stacks
-from tests.real.downloads import CACHE, pick
+from tests.real.downloads import pick
 
 # What auditwheel's users have to list by hand for torch 1.13.0.
 TORCH_EXCLUDES = ["libcuda.so*", "libcudart*", "libcublas*", "libcudnn*", "libnvrtc*"]
-
-
-def unpacked_package(package: str) -> Path:
-    """The Debian package and all that this machine lacks for it, unpacked in the cache."""
-    root = CACHE / "debian" / package
-    if not root.exists():
-        plan = run(["apt-get", "install", "--simulate", "--no-install-recommends", package])
-        lacking = re.findall(r"^Inst (\S+)", plan.succeeded(), re.MULTILINE)
-        root.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root.parent) as folder:
-            run(
-                ["apt-get", "download", *{package, *lacking}], cwd=Path(folder), timeout=900
-            ).succeeded()
-            for archive in Path(folder).glob("*.deb"):
-                run(["dpkg-deb", "--extract", archive, Path(folder, "root")]).succeeded()
-            Path(folder, "root").rename(root)
-    return root
 
 
 def torch(bench, *, with_peers):
@@ -41,24 +20,33 @@ def torch(bench, *, with_peers):
     wheel = bench.folder / published.name.replace("manylinux1", "linux")
     shutil.copy(published, wheel)
     excludes = [f"--exclude={pattern}" for pattern in TORCH_EXCLUDES]
-    compare(bench, "torch 1.13.0", wheel, [], excludes if with_peers else None, at_least=20)
+    compare(bench, "torch 1.13.0", wheel, excludes if with_peers else None, at_least=20)
+
+
+def media_wheel(bench, minor: int) -> Path:
+    module = Module("_ext", needs=["libavformat.so.59", "libc.so.6"], value=minor)
+    tag = f"cp3{minor}-cp3{minor}-{PLATFORM}"
+    return make_wheel(bench.folder, "media", {"media/_ext.so": module}, tag=tag)
 
 
 def libavformat(bench, *, with_peers):
-    root, multiarch = unpacked_package("libavformat59"), sysconfig.get_config_var("MULTIARCH")
-    path = os.pathsep.join(str(root / lib / multiarch) for lib in ("usr/lib", "lib"))
-    module = Module("_ext", needs=["libavformat.so.59", "libc.so.6"])
-    wheel = make_wheel(bench.folder, "media", {"media/_ext.so": module})
-    prefix = ["env", f"AUDITWHEEL_LD_LIBRARY_PATH={path}"]
-    compare(bench, "libavformat", wheel, prefix, [] if with_peers else None, at_least=8)
+    wheels = [media_wheel(bench, minor) for minor in range(9, 15)]
+    compare(bench, "libavformat", wheels[0], [] if with_peers else None, at_least=12)
+
+    one = bench.repair(wheels[0], "--bundle")
+    costs = bench.time_writers({"1": one, "6": [*one, *wheels[1:]]})
+    rows = [[count, cost.timing, f"{cost.peak_mib:.0f}"] for count, cost in costs.items()]
+    print_table(
+        "Bundling: libavformat, for several Pythons", ["Wheels", "Seconds", "Peak MiB"], rows
+    )
+    bench.goal("Six wheels, as times one", costs["6"].seconds / costs["1"].seconds, at_most=2)
 
 
-def compare(bench, title, wheel, prefix, peer_options, *, at_least):
+def compare(bench, title, wheel, peer_options, *, at_least):
     """auditwheel is left out if `peer_options` is None."""
-    commands = {"wheelfix": [*prefix, *bench.repair(wheel, "--bundle")]}
+    commands = {"wheelfix": bench.repair(wheel, "--bundle")}
     if peer_options is not None:
         commands["auditwheel"] = [
-            *prefix,
             "auditwheel",
             "repair",
             *peer_options,

@@ -148,7 +148,7 @@ def scaling(bench, wheel):
         shutil.rmtree(inputs)
         small, large = costs.values()
         bench.goal(f"Time at ten times the {what}", large.seconds / small.seconds, at_most=11)
-        if what == "member size":
+        if what != "members":
             bench.goal(f"Peak MiB at ten times the {what}", large.peak_mib, at_most=256)
     print_table("Scaling", ["Case", "Wheel", "Seconds", "Peak MiB"], rows, text_columns=2)
 

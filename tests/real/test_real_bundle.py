@@ -117,7 +117,8 @@ def copies_in(wheel: Path) -> list[str]:
 
 def bundle_as_auditwheel_does(folder: Path, wheel: Path, *options: str) -> Path:
     """Returns wheelfix's output, once the outside judges have passed it."""
-    (name,) = Wheelfix(folder)("--bundle", "--strict", "--json", *options, wheel, expect=0).outputs
+    strict = ["--strict", "--ignore=built-in-path"]  # as libpq has, to SASL's plug-ins
+    (name,) = Wheelfix(folder)("--bundle", *strict, "--json", *options, wheel, expect=0).outputs
     output = folder / name
     shell(f"auditwheel repair {' '.join(options)} -w audited {wheel}", folder).succeeded()
     (audited,) = (folder / "audited").iterdir()
