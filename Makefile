@@ -59,9 +59,14 @@ $(BUILD)/%.o: %.c VERSION | needs-build
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# The bytes of a file, for an array's initialiser.
+embed = mkdir -p $(@D) && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 $(BUILD)/%.inc: %.tsv
-	@mkdir -p $(@D)
-	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
+	$(embed)
+$(BUILD)/%.inc: %.py
+	$(embed)
+
+$(BUILD)/patcher/import/observation.o: $(BUILD)/patcher/import/observer.inc
 
 $(filter $(BUILD)/patcher/catalog/%,$(OBJECTS)): $(CATALOG)
 

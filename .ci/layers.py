@@ -36,6 +36,7 @@ LAYERS = [
     "patcher/apply",
     "patcher/report",
     "patcher/run",
+    "patcher/rounds",
     "patcher/cli",
 ]
 HIDDEN = {
@@ -52,7 +53,7 @@ def layer_of(path: str) -> str | None:
     if path.endswith(".inc"):  # made from a layer's data/ folder
         path = path.replace("/data/", "/")
     stem = posixpath.splitext(path)[0]
-    if stem == "patcher/run":
+    if stem in ("patcher/run", "patcher/rounds"):
         return stem
     folder = posixpath.dirname(path).removesuffix("/rules")
     return folder if folder in LAYERS else None

@@ -2,7 +2,6 @@
 
 #include "patcher/apply/deliver.h"
 #include "patcher/apply/inner_journals.h"
-#include "patcher/apply/strip.h"
 #include "patcher/base/text.h"
 #include "patcher/check/tag_fit.h"
 #include "patcher/plan/planner.h"
@@ -10,8 +9,6 @@
 #include "patcher/resolve/model_start.h"
 #include "patcher/world/classify.h"
 #include "patcher/world/inventory.h"
-
-enum { MOST_TRACED_REPAIRS = 16 };
 
 /* The work on one world. */
 struct job {
@@ -68,8 +65,16 @@ static bool list_outcomes(struct run *run, struct error *err)
         if ((*target)->type == TARGET_WHEEL && request->trace)
             return error_set(err, "%s: --trace is for what is installed, and this is a wheel",
                              (*target)->path);
+        bool is_wheel = (*target)->type == TARGET_WHEEL;
+        if (is_wheel && !request->settings.bundling.is_on && request_imports(request))
+            return error_set(
+                err, "%s: --import is for what is installed, or for --bundle, and this is a wheel",
+                (*target)->path);
+        if (!is_wheel && request_imports(request) && !(*target)->interpreter)
+            return error_set(err, "%s: no interpreter is known for it; name one with --python",
+                             (*target)->path);
         const char *option = option_for_wheels(&request->settings);
-        if ((*target)->type != TARGET_WHEEL && option)
+        if (!is_wheel && option)
             return error_set(err, "%s is for wheels, and %s is not one", option, (*target)->path);
         if (request->command == COMMAND_REPAIR
             && !destinations_assign(&run->destinations, *target, &outcome.output, err))
@@ -232,7 +237,10 @@ static void work_on(struct job *job, const struct world *world)
     const struct request *request = &job->run->request;
     struct arena *arena = world->arena;
     model_start(&job->model, world, &request->settings, &job->run->callers);
-    job->model.trace = job->run->trace;
+    if (world->host) {
+        job->model.traces = job->run->traces;
+        job->model.observations = job->run->observations;
+    }
     struct error err;
     bool repairing = request->command == COMMAND_REPAIR || request->settings.bundling.is_on;
     bool ok = repairing ? plan(job, &err) : check(job, &err);
@@ -309,11 +317,15 @@ static void fail_affected_outcomes(struct run *run)
     }
 }
 
-static void check_or_repair(struct run *run, const struct workers *workers)
+void run_read(struct run *run, const struct workers *workers)
 {
-    struct folder_lock *locks = lock_and_recover(run, workers);
+    run->locks = lock_and_recover(run, workers);
     inventory_load(&run->targets, workers, &run->arena);
     fail_affected_outcomes(run);
+}
+
+void run_work(struct run *run, const struct workers *workers)
+{
     run->callers = (struct callers){.catalog = &run->catalog, .arena = &run->arena};
     callers_recognise(&run->callers, &run->targets, workers);
     atlas_start(&run->atlas, &run->targets, &run->arena);
@@ -337,11 +349,15 @@ static void check_or_repair(struct run *run, const struct workers *workers)
                     .run = run, .workers = workers, .outcomes = outcome, .outcome_count = 1},
                 world_of_wheel(&run->atlas, outcome->target,
                                &run->request.settings.python_folders));
-    for (size_t i = 0; i < run->outcomes.count; i++)
-        folder_lock_release(&locks[i]);
 }
 
-static void undo(struct run *run, struct outcome *outcome, const struct workers *workers)
+void run_unlock(struct run *run)
+{
+    for (size_t i = 0; i < run->outcomes.count; i++)
+        folder_lock_release(&run->locks[i]);
+}
+
+void run_undo(struct run *run, struct outcome *outcome, const struct workers *workers)
 {
     const struct target *target = outcome->target;
     bool dry_run = run->request.dry_run;
@@ -362,87 +378,13 @@ static void undo(struct run *run, struct outcome *outcome, const struct workers 
     folder_lock_release(&lock);
 }
 
-/* Nobody named these, so they are left out when there is nothing to tell. */
-static void drop_idle_extensions(struct run *run)
-{
-    size_t kept = 0;
-    LIST_EACH (outcome, &run->outcomes) {
-        const struct target *target = outcome->target;
-        if (!target->is_extension || outcome->findings.count || outcome->tree.count
-            || outcome->status != STATUS_UNCHANGED)
-            run->outcomes.items[kept++] = *outcome;
-    }
-    run->outcomes.count = kept;
-}
-
-static bool take_trace(struct run *run, struct error *err)
-{
-    struct trace *trace = ARENA_NEW(&run->arena, struct trace);
-    run->trace = trace;
-    return trace_run(trace, run->request.trace, &run->arena, err) || error_prefix(err, "--trace");
-}
-
-static bool needs_another_trace(const struct run *run)
-{
-    bool changed = false;
-    LIST_EACH (outcome, &run->outcomes) {
-        if (outcome->status == STATUS_FAILED)
-            return false;
-        changed |= outcome->status == STATUS_REPAIRED;
-    }
-    return changed;
-}
-
-static bool start_again(struct run *run, struct error *err)
+bool run_start_again(struct run *run, struct error *err)
 {
     LIST_EACH (target, &run->targets)
         LIST_PUSH(&run->arena, &run->earlier_targets, *target);
     run->targets = (struct targets){0};
     run->outcomes = (struct outcomes){0};
     return find_targets(run, err) && list_outcomes(run, err);
-}
-
-/* A program may stop at its first failure, so it is run again after each round that changed
- * something. The last round only checks, so that the report ends with what is still wrong. */
-static void work_with_trace(struct run *run, const struct workers *workers)
-{
-    enum command command = run->request.command;
-    struct outcomes earlier = {0};
-    struct error err;
-    bool ok = take_trace(run, &err);
-    for (unsigned round = 1; ok; round++) {
-        check_or_repair(run, workers);
-        bool goes_on = needs_another_trace(run);
-        outcomes_continue(&run->outcomes, &earlier, &run->arena);
-        if (!goes_on)
-            break;
-        earlier = run->outcomes;
-        run->request.command = round == MOST_TRACED_REPAIRS ? COMMAND_CHECK : command;
-        ok = start_again(run, &err) && take_trace(run, &err);
-    }
-    run->request.command = command;
-    if (!ok && earlier.count)
-        run->outcomes = earlier;
-    for (size_t i = 0; !ok && i < run->outcomes.count; i++)
-        outcome_fail(&run->outcomes.items[i], err.message, &run->arena);
-}
-
-void run_carry_out(struct run *run, const struct workers *workers)
-{
-    if (run->request.settings.bundling.strips)
-        strip_sweep();
-    if (run->request.command == COMMAND_UNDO)
-        LIST_EACH (outcome, &run->outcomes)
-            undo(run, outcome, workers);
-    else if (run->request.trace)
-        work_with_trace(run, workers);
-    else
-        check_or_repair(run, workers);
-    drop_idle_extensions(run);
-    struct outcome *first = run->outcomes.items;
-    if (run->outcomes.count && first->status != STATUS_FAILED
-        && run->request.command != COMMAND_UNDO)
-        settings_report_idle(&run->request.settings, first->target, &first->findings, &run->arena);
 }
 
 void run_release(struct run *run)

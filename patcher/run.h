@@ -7,6 +7,7 @@
 #define WHEELFIX_RUN_H
 
 #include "patcher/apply/destinations.h"
+#include "patcher/apply/in_place.h"
 #include "patcher/ldso/trace.h"
 #include "patcher/report/outcome.h"
 #include "wheel/packed_files.h"
@@ -18,9 +19,19 @@ struct request {
     const char *wheel_dir, *python, *trace, *build_tag, *catalog_folder; /* NULL where not given */
     int64_t timestamp;            /* of new members; 0 for the wheel's own */
     const int *compression_level; /* NULL where not given */
+    struct {
+        LIST_OF(struct strings);
+    } imports;        /* the names for each process */
+    unsigned timeout; /* for each name, in seconds */
+    bool imports_all;
     bool dry_run, tree;
     bool strict; /* warnings fail too */
 };
+
+static inline bool request_imports(const struct request *request)
+{
+    return request->imports.count || request->imports_all;
+}
 
 /* Zero it first. It is safe to release at any point, and holds all that the outcomes point to. */
 struct run {
@@ -36,16 +47,28 @@ struct run {
     struct packed_files packed;
     struct callers callers;
     struct atlas atlas;
-    const struct trace *trace;      /* the latest, or NULL */
-    struct targets earlier_targets; /* of the rounds of --trace that are over */
+    struct folder_lock *locks;               /* one for each outcome */
+    struct traces traces;                    /* of this round */
+    const struct observations *observations; /* likewise, or NULL */
+    struct targets earlier_targets;          /* of the rounds that are over */
 };
 
 /* Finds the targets and where their results go. A failure is a usage error, and nothing is written.
  */
 bool run_prepare(struct run *run, const struct request *request, struct error *err);
 
-/* Fills in the outcomes. A target that fails does not stop the others. */
-void run_carry_out(struct run *run, const struct workers *workers);
+/* The steps of one round, which rounds.h puts together. A target that fails does not stop the
+ * others. */
+
+/* Locks what is to be repaired, and reads the targets. */
+void run_read(struct run *run, const struct workers *workers);
+/* Checks or repairs them, and fills in the outcomes. */
+void run_work(struct run *run, const struct workers *workers);
+void run_unlock(struct run *run);
+/* Forgets what was read, for another round. What the old outcomes point to stays. */
+bool run_start_again(struct run *run, struct error *err);
+
+void run_undo(struct run *run, struct outcome *outcome, const struct workers *workers);
 
 void run_release(struct run *run);
 

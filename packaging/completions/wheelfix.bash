@@ -11,6 +11,7 @@ _wheelfix_add() {
 # Prints the options of the command that is on the line.
 _wheelfix_options() {
     local command=repair judging='--with --python-version --exclude --keep-purelib
+        --import --import-all --timeout
         --trace --bundle --plat --only-plat --no-update-tags --include --add-file --ldpaths -L --lib-sdir
         --disable-isa-ext-check --allow-pure-python-wheel'
     if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (repair|check|undo)\  ]]; then
@@ -45,6 +46,7 @@ _wheelfix() {
         _wheelfix_add -c -- "$current"
         ;;
     --build-tag | --python-version | --alias | --add-path | --drop-path | --exclude | --ignore | \
+        --import | --timeout | \
         --trace | --plat | --include | -L | --lib-sdir | -z | --zip-compression-level | -j | --jobs)
         compopt +o default
         ;;

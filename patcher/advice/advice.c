@@ -209,17 +209,22 @@ static void advise_install(struct adviser *self, const struct finding *finding,
                    arena);
 }
 
+static void add_requirements(const struct finding *finding, struct wording *wording,
+                             struct arena *arena)
+{
+    struct shell_command command = installer_pip(finding->world, finding->fix.file->owner, arena);
+    command_add_all(&command, &finding->fix.names, arena);
+    LIST_PUSH(arena, &wording->commands, command);
+}
+
 static void advise_unmet(const struct finding *finding, struct wording *wording,
                          struct arena *arena)
 {
     if (finding->severity != SEVERITY_ERROR) {
         wording->fix = "if you use that file, install the system package that holds the library";
     } else if (finding->fix.names.count) {
-        struct shell_command command =
-            installer_pip(finding->world, finding->fix.file->owner, arena);
-        command_add_all(&command, &finding->fix.names, arena);
         wording->fix = arena_printf(arena, "%s, or the missing requirements", wording->fix);
-        LIST_PUSH(arena, &wording->commands, command);
+        add_requirements(finding, wording, arena);
     }
 }
 
@@ -243,6 +248,7 @@ void advice_give(struct adviser *adviser, const struct finding *finding, struct 
             "nothing if the file is unused; it lies outside site-packages, so it is not edited",
         [FIX_NONE_POSSIBLE] =
             "the file cannot be edited, so put the library's folder on LD_LIBRARY_PATH",
+        [FIX_NONE_HARMLESS] = "a repair was tried, and made things worse; use another build",
         [FIX_NONE_SAFE] =
             "no repair is safe: an entry for that folder would change what another name loads",
     };
@@ -290,6 +296,9 @@ void advice_give(struct adviser *adviser, const struct finding *finding, struct 
     case FIX_NAME_FOLDER:
         wording->fix = arena_printf(arena, "start Python with LD_LIBRARY_PATH=%s",
                                     shell_quote(arena, fix->library->folder));
+        break;
+    case FIX_INSTALL_REQUIREMENTS:
+        add_requirements(finding, wording, arena);
         break;
     case FIX_INSTALL_UNMET:
         advise_unmet(finding, wording, arena);

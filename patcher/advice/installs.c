@@ -165,10 +165,9 @@ static struct strings unmet_lines(struct model *model, const struct distribution
     return lines;
 }
 
-struct fix install_unmet(const struct need *need)
+struct fix install_unmet_of(struct model *model, const struct file *file)
 {
-    struct model *model = need->model;
-    const struct distribution *owner = need->file->owner;
+    const struct distribution *owner = file->owner;
     struct strings *lines = id_map_get(&advice_cache(model)->unmet_lines, ID(owner));
     if (!lines) {
         lines = id_map_ensure(model->arena, &advice_cache(model)->unmet_lines, ID(owner),
@@ -176,7 +175,7 @@ struct fix install_unmet(const struct need *need)
         if (owner)
             *lines = unmet_lines(model, owner);
     }
-    return (struct fix){.kind = FIX_INSTALL_UNMET, .file = need->file, .names = *lines};
+    return (struct fix){.kind = FIX_INSTALL_UNMET, .file = file, .names = *lines};
 }
 
 const struct file *install_other_major(const struct need *need)

@@ -38,9 +38,9 @@ struct fix install_system_package_for(struct model *model, const struct file *ro
 /* The versioned name under which this host's packages have libNAME.so, or else that name itself. */
 const char *install_system_name_of(struct model *model, const char *stem);
 
-/* A FIX_INSTALL_UNMET with the missing requirements of the requester, apart from those that
+/* A FIX_INSTALL_UNMET with the missing requirements of its owner, apart from those that
  * something objects to. */
-struct fix install_unmet(const struct need *need);
+struct fix install_unmet_of(struct model *model, const struct file *file);
 
 /* A copy of the dependency's library under any version, of another major; NULL if there is none. */
 const struct file *install_other_major(const struct need *need);

@@ -54,4 +54,11 @@ struct undo_outcome {
 bool in_place_undo(const char *root, bool dry_run, const struct workers *workers,
                    struct undo_outcome *outcome, struct arena *arena, struct error *err);
 
+/* How many entries the folder's journal has. 0 if it cannot be read. */
+size_t in_place_mark(const char *root);
+
+/* Takes back the repairs that came after the mark, and keeps the earlier ones. */
+bool in_place_take_back(const char *root, size_t mark, const struct workers *workers,
+                        struct error *err);
+
 #endif

@@ -278,3 +278,26 @@ bool in_place_undo(const char *root, bool dry_run, const struct workers *workers
     undo_release(&undo);
     return ok;
 }
+
+size_t in_place_mark(const char *root)
+{
+    struct journalled_folder folder = {0};
+    struct error ignored;
+    size_t mark = journalled_folder_open(&folder, root, &ignored) ? folder.journal.count : 0;
+    journalled_folder_release(&folder);
+    return mark;
+}
+
+bool in_place_take_back(const char *root, size_t mark, const struct workers *workers,
+                        struct error *err)
+{
+    struct journalled_folder folder = {0};
+    bool ok = journalled_folder_open(&folder, root, err);
+    bool has_more = ok && folder.journal.settled > mark;
+    if (has_more) {
+        folder.journal.settled = mark;
+        ok = journalled_folder_save(&folder, err);
+    }
+    journalled_folder_release(&folder);
+    return ok && (!has_more || in_place_recover(root, workers, err));
+}

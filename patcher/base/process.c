@@ -6,10 +6,12 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "patcher/base/list.h"
+#include "patcher/base/supervisor.h"
 
 enum { PATIENCE_MS = 50, CHUNK_SIZE = 16384 };
 
@@ -125,18 +127,53 @@ static bool watch(pid_t child, int fd, size_t limit, struct program_result *resu
     return true;
 }
 
+/* Returns 0 or an errno. */
+static int run_supervised(const struct program *program, const int ends[2],
+                          struct program_result *result)
+{
+    struct supervision *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        memory_exhausted();
+    struct arena arena = {0};
+    pid_t supervisor =
+        supervisor_start(program, environment_with(program->variables, &arena), ends[1], shared);
+    int cause = errno;
+    close(ends[1]);
+    if (supervisor > 0)
+        cause =
+            watch(supervisor, ends[0], program->output_limit, result) ? shared->start_error : errno;
+    /* If the supervisor itself was killed, so was the program. */
+    if (!result->signalled) {
+        result->signalled = WIFSIGNALED(shared->wait_status);
+        result->status =
+            result->signalled ? WTERMSIG(shared->wait_status) : WEXITSTATUS(shared->wait_status);
+    }
+    result->timed_out = shared->timed_out;
+    if (result->signalled && !result->timed_out)
+        memcpy(result->crashed_in, shared->crashed_in, sizeof result->crashed_in);
+    arena_release(&arena);
+    munmap(shared, sizeof *shared);
+    return cause;
+}
+
+static int run_plain(const struct program *program, const int ends[2],
+                     struct program_result *result)
+{
+    pid_t child;
+    int cause = spawn(&child, program, ends[1]);
+    close(ends[1]);
+    return cause || watch(child, ends[0], program->output_limit, result) ? cause : errno;
+}
+
 bool process_run(const struct program *program, struct program_result *result, struct error *err)
 {
     *result = (struct program_result){0};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_set_errno(err, "cannot run it");
-    pid_t child;
-    int cause = spawn(&child, program, ends[1]);
-    close(ends[1]);
-    errno = cause;
-    bool ok = (cause == 0 && watch(child, ends[0], program->output_limit, result))
-           || error_set_errno(err, "cannot run it");
+    errno = (program->is_supervised ? run_supervised : run_plain)(program, ends, result);
+    bool ok = errno == 0 || error_set_errno(err, "cannot run it");
     close(ends[0]);
     return ok;
 }

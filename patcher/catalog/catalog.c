@@ -124,6 +124,7 @@ static unsigned role_named(const char *word)
         {"musllinux", ROLE_MUSLLINUX},
         {"host-only", ROLE_HOST_ONLY},
         {"mpi", ROLE_MPI},
+        {"opens-for-python", ROLE_OPENS_FOR_PYTHON},
     };
     for (size_t i = 0; i < ARRAY_COUNT(known); i++)
         if (text_equal(word, known[i].word))

@@ -57,6 +57,7 @@ enum role {
     ROLE_MUSLLINUX = 1 << 8,
     ROLE_HOST_ONLY = 1 << 9,
     ROLE_MPI = 1 << 10,
+    ROLE_OPENS_FOR_PYTHON = 1 << 11,
 };
 
 struct catalog_role {

@@ -11,7 +11,9 @@ struct check_cache {
     struct id_map framework_ties;    /* other_framework.c */
     struct map missed_names;         /* unusable_module.c */
     bool knows_missed_names;
-    struct map conda_prefixes; /* conda_package.c */
+    struct map explained_imports; /* the real ones that have an error */
+    struct map told_names;        /* the libraries that failed_import.c has reported */
+    struct map conda_prefixes;    /* conda_package.c */
 };
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "patcher/check/dependencies.h"
 #include "patcher/check/rules/bare_name.h"
+#include "patcher/check/rules/failed_import.h"
 #include "patcher/check/rules/import_conflict.h"
 #include "patcher/check/rules/listed_file.h"
 #include "patcher/check/rules/needed_entries.h"
@@ -24,6 +25,7 @@ static const struct {
     {inspect_modules, ALWAYS},
     {inspect_wheel, IN_WHEEL},
     {inspect_bare_names, INSTALLED},
+    {inspect_observed_names, INSTALLED},
     {inspect_displaced_qt, INSTALLED},
     {inspect_interfaces, INSTALLED},
     {inspect_installed_targets, INSTALLED},
@@ -33,6 +35,7 @@ static const struct {
     {inspect_unread_scripts, INSTALLED},
     {inspect_entries_to_drop, ALWAYS},
     {inspect_trace, INSTALLED},
+    {inspect_failed_imports, INSTALLED},
 };
 
 void check_run(struct check *check, struct model *model)

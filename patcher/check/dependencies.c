@@ -23,6 +23,9 @@ static bool is_new(struct check *check, struct id_map *seen, const struct root *
 
 static void inspect_dependency(const struct rule_context *at, struct id_map *seen)
 {
+    if (root_has_loaded(at->root) && dependency_failed(at->dependency)
+        && !dependency_is_deferred(at->dependency))
+        return;
     if (supply_is_vouched_for(at->model, at->file, at->dependency->name)) {
         inspect_excluded(at);
         return;
@@ -70,7 +73,8 @@ static void inspect_root(struct check *check, const struct root *root, struct id
             inspect_dependency(&at, seen);
         }
     }
-    inspect_load(check, root);
+    if (!root_has_loaded(root))
+        inspect_load(check, root);
 }
 
 void inspect_roots(struct check *check)

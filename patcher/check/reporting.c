@@ -1,6 +1,7 @@
 #include "patcher/check/reporting.h"
 
 #include "patcher/base/path.h"
+#include "patcher/check/relevance.h"
 #include "patcher/check/severity.h"
 #include "patcher/resolve/traced.h"
 
@@ -15,8 +16,10 @@ static bool complete(const struct rule_context *at, struct finding *finding)
 
     /* What a run has loaded outranks what the model makes of it. */
     enum rule rule = finding_kind_rule(finding->kind);
-    if ((rule == RULE_ABSENT || rule == RULE_BROKEN) && !(at->dependency && at->dependency->call)
-        && at->preload != PRELOAD_POSSIBLE && traced_success(at->model, at->file))
+    if ((rule == RULE_ABSENT || rule == RULE_BROKEN)
+        && !(at->dependency && dependency_is_deferred(at->dependency))
+        && (root_has_loaded(at->root)
+            || (at->preload != PRELOAD_POSSIBLE && traced_success(at->model, at->file))))
         return false;
     finding->world = world;
     finding->root = at->root ? at->root->file : at->file;
@@ -46,16 +49,29 @@ static void repeat_for_root(const struct rule_context *at, struct finding findin
     settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena);
 }
 
-bool rule_report(const struct rule_context *at, struct finding finding)
+/* With --import, only what an import has stumbled over is repaired. */
+static bool is_needed_by_import(const struct rule_context *at)
 {
-    if (!complete(at, &finding))
+    return !root_has_loaded(at->root)
+        || traced_failure_is_fatal(at->model,
+                                   traced_failure(at->model, at->file, at->dependency->name));
+}
+
+bool rule_report(const struct rule_context *given, struct finding finding)
+{
+    struct rule_context *at = &(struct rule_context){0};
+    *at = *given;
+    if (!relevance_settle(at, &finding) || !complete(at, &finding))
         return false;
     if (finding_code(&finding) == CODE_SHADOWED)
         id_map_add(&at->check->arena, &at->check->cache->shadowed, ID(at->file));
-    finding.repairable &= !finding.is_other_build && !finding.is_unused;
+    finding.repairable &= !finding.is_other_build && !finding.is_unused && is_needed_by_import(at);
     repeat_for_root(at, finding);
-    return settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena)
-        && finding.repairable;
+    bool is_admitted =
+        settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena);
+    if (is_admitted && finding.severity == SEVERITY_ERROR && finding.was_run && finding.import)
+        map_add(&at->check->arena, &at->check->cache->explained_imports, finding.import);
+    return is_admitted && finding.repairable;
 }
 
 const struct file *file_in_name_only(struct model *model, const struct distribution *owner,

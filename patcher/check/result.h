@@ -7,6 +7,7 @@
 
 enum repair_kind {
     REPAIR_LEAD,        /* lead `file` to the provider of `name` */
+    REPAIR_ADD_NEED,    /* the same, and make it need that name */
     REPAIR_RENEW_ALIAS, /* `file` is an alias: make it stand for the provider, or remove it */
 };
 

@@ -71,23 +71,30 @@ static bool misses_installed_runtime(const struct rule_context *at)
         && has_some_runtime(at, catalog_stack_of(catalog, dependency->name));
 }
 
-static void find_reach_and_cause(const struct rule_context *at, struct finding *finding)
+static void find_reach_and_cause(const struct rule_context *at, struct route route,
+                                 struct finding *finding)
 {
-    struct route route = at->root ? route_to(&at->check->roots, at->root) : at->route;
     bool is_driver = finding_code(finding) == CODE_NO_DRIVER;
-    if (is_driver && at->root && at->root->file->is_module
+    if (is_driver && !route.was_run && at->root && at->root->file->is_module
         && !roots_tally(&at->check->roots, at->root->file->owner)->module_loads_without_driver)
         route.reach = REACH_REQUIRED;
     finding->reach = route.reach;
     finding->import = route.import;
+    finding->was_run = route.was_run;
     if (!finding->cause)
         finding->cause =
             finding_kind_rule(finding->kind) == RULE_BROKEN ? CAUSE_BROKEN : CAUSE_ABSENT;
 
-    if (at->dependency
-        && traced_failure_is_fatal(at->model,
-                                   traced_failure(at->model, at->file, at->dependency->name))) {
+    const struct traced_load *traced =
+        at->dependency ? traced_failure(at->model, at->file, at->dependency->name) : NULL;
+    if ((!route.was_run || is_opened_later(at)) && !route.works
+        && traced_failure_is_fatal(at->model, traced)) {
+        if (traced->trace->failed_import) {
+            finding->import = traced->trace->failed_import;
+            finding->was_run = true;
+        }
         finding->reach = REACH_REQUIRED;
+        finding->cause = MAX_OF(finding->cause, CAUSE_ABSENT);
         return;
     }
     if (at->preload == PRELOAD_POSSIBLE || route.may_be_unused)
@@ -99,15 +106,24 @@ static void find_reach_and_cause(const struct rule_context *at, struct finding *
 
 static enum severity weigh_failed_load(const struct rule_context *at, struct finding *finding)
 {
-    find_reach_and_cause(at, finding);
+    struct route route = at->root ? route_to(&at->check->roots, at->root) : at->route;
+    find_reach_and_cause(at, route, finding);
     bool is_installed = at->model->world->host != NULL;
     if (misses_installed_runtime(at)) {
         finding->reach = REACH_OPTIONAL;
         finding->cause = CAUSE_BROKEN;
-        return SEVERITY_ERROR;
+        return route.works ? SEVERITY_WARNING : SEVERITY_ERROR;
     }
     enum severity severity =
         (is_installed ? INSTALLED : IN_A_WHEEL)[finding->reach][finding->cause];
+    /* The run outranks the reading: an import that works has no error. */
+    if (route.works)
+        severity = MIN_OF(severity, finding->cause == CAUSE_BROKEN || is_opened_later(at)
+                                        ? SEVERITY_WARNING
+                                        : SEVERITY_NOTE);
+    else if (route.was_run && !route.is_last_resort && finding->reach == REACH_REQUIRED
+             && finding->cause != CAUSE_UNVERIFIED)
+        return SEVERITY_ERROR;
     /* Images are built without a driver. */
     if (finding_code(finding) == CODE_NO_DRIVER)
         return finding->reach == REACH_REQUIRED ? SEVERITY_WARNING : SEVERITY_NOTE;

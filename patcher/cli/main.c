@@ -10,6 +10,7 @@
 #include "patcher/report/json_report.h"
 #include "patcher/report/progress_bar.h"
 #include "patcher/report/text_report.h"
+#include "patcher/rounds.h"
 
 enum exit_status { EXIT_CLEAN, EXIT_ERRORS_REMAIN, EXIT_TROUBLE };
 
@@ -80,10 +81,10 @@ static void work(struct invocation *self)
     if (options->verbosity != VERBOSITY_QUIET && is_capable_terminal(STDERR_FILENO))
         progress_bar_attach(&bar, &workers);
     /* Without TZ, libzip's conversion of each member's time looks at /etc/localtime again. A traced
-     * command must not inherit it. */
-    if (!options->request.trace)
+     * command or an import must not inherit it. */
+    if (!options->request.trace && !request_imports(&options->request))
         setenv("TZ", "UTC0", 1);
-    run_carry_out(&self->run, &workers);
+    rounds_carry_out(&self->run, &workers);
     progress_bar_release(&bar);
 }
 
@@ -106,9 +107,18 @@ static void report(struct invocation *self)
     const struct options *options = &self->options;
     const struct request *request = &options->request;
     struct strings arguments = repair_arguments(self);
-    struct printer printer = {
-        stdout,      wants_colour(options->colour), options->verbosity, request->strict, &arguments,
-        &self->arena};
+    struct printer printer = {stdout,
+                              wants_colour(options->colour),
+                              options->verbosity,
+                              request->strict,
+                              &arguments,
+                              &self->arena,
+                              !request->imports_all};
+    if (options->default_target && !options->json && options->verbosity != VERBOSITY_QUIET) {
+        print_text(&printer, TINT_NONE,
+                   arena_printf(&self->arena, "using %s", options->default_target));
+        print_end(&printer);
+    }
     if (options->json)
         report_as_json(stdout, &self->run.outcomes, &arguments, request->tree, request->dry_run);
     else

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "patcher/base/file.h"
 #include "patcher/base/text.h"
 #include "patcher/cli/spelling.h"
 
@@ -30,6 +31,9 @@ enum {
     OPTION_CLEAR_EXECSTACK,
     OPTION_BUILD_TAG,
     OPTION_FORCE,
+    OPTION_IMPORT,
+    OPTION_IMPORT_ALL,
+    OPTION_TIMEOUT,
     OPTION_TRACE,
     OPTION_TREE,
 
@@ -80,6 +84,11 @@ static const struct option_spec OPTIONS[] = {
      "write the missing Requires-Dist lines"},
     {"merge-copies", OPTION_MERGE_COPIES, REPAIR, NULL, "keep one of several identical libraries"},
     {"force", OPTION_FORCE, EVERY, NULL, "also edit outside site folders, or under /usr"},
+    {"import", OPTION_IMPORT, REPAIR | CHECK, "NAME[,NAME]",
+     "run these imports, and judge only them (*)"},
+    {"import-all", OPTION_IMPORT_ALL, REPAIR | CHECK, NULL,
+     "run the import of every native package"},
+    {"timeout", OPTION_TIMEOUT, REPAIR | CHECK, "SECONDS", "for each import (default: 120)"},
     {"trace", OPTION_TRACE, REPAIR | CHECK, "COMMAND", "run this, and learn what it really loads"},
     {"tree", OPTION_TREE, CHECK, NULL, "with check: show how each library is found"},
     {"strict", OPTION_STRICT, EVERY, NULL, "warnings fail too"},
@@ -119,7 +128,8 @@ void options_print_help(FILE *stream)
           "  wheelfix check    [OPTIONS] TARGET...   say what will not load, and what to do\n"
           "  wheelfix undo     [OPTIONS] TARGET...   restore what was repaired in place\n\n"
           "A TARGET is a wheel, a site-packages folder, an environment's prefix, a folder\n"
-          "of wheels, any other folder, or one ELF file.\n\n"
+          "of wheels, any other folder, or one ELF file. With check or --import, the\n"
+          "default is the active environment, or else .venv.\n\n"
           "Options (* may be repeated):\n",
           stream);
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++) {
@@ -134,7 +144,9 @@ void options_print_help(FILE *stream)
     fputs("\nExamples:\n"
           "  wheelfix dist/*.whl           write repaired wheels to wheelhouse/\n"
           "  wheelfix --bundle dist/*.whl  also copy in libraries, and tag them for PyPI\n"
-          "  wheelfix check .venv          find out why an import fails\n"
+          "  wheelfix check --import torch find out why this import fails\n"
+          "  wheelfix --import torch       repair what it needs, and show that it works\n"
+          "  wheelfix check .venv          judge an environment without running any of it\n"
           "  wheelfix .venv                repair that environment\n"
           "  wheelfix undo .venv           put it back as it was\n"
           "  wheelfix --python python3     repair what this interpreter has installed\n\n"
@@ -246,6 +258,19 @@ static bool take_tag(struct bundling *bundling, const char *value, struct error 
         || error_set(err, "expected auto, or a tag such as manylinux_2_28_x86_64");
 }
 
+static bool take_imports(struct request *request, const char *value, struct arena *arena,
+                         struct error *err)
+{
+    struct strings names = strings_split(arena, value, ',');
+    LIST_EACH (name, &names)
+        if (!import_name_is_valid(*name))
+            return error_set(
+                err,
+                "expected the names of modules as Python imports them, such as torch or PIL.Image");
+    LIST_PUSH(arena, &request->imports, names);
+    return true;
+}
+
 static bool take_value(struct options *options, const struct option_spec *spec, const char *value,
                        struct arena *arena, struct error *err)
 {
@@ -262,6 +287,13 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
     case OPTION_WITH:
         LIST_PUSH(arena, &options->request.alongside, value);
         return true;
+    case OPTION_IMPORT:
+        return take_imports(&options->request, value, arena, err);
+    case OPTION_TIMEOUT:
+        options->request.timeout =
+            is_number(value, &rest) && !*rest ? (unsigned)strtoul(value, NULL, 10) : 0;
+        return options->request.timeout
+            || error_set(err, "expected a number of seconds from 1 to 99999");
     case OPTION_TRACE:
         options->request.trace = value;
         return *value || error_set(err, "expected a command");
@@ -314,6 +346,7 @@ static void take_switch(struct options *options, int id)
     options->request.dry_run |= id == 'n';
     options->help |= id == 'h';
     options->version |= id == 'V';
+    options->request.imports_all |= id == OPTION_IMPORT_ALL;
     options->request.tree |= id == OPTION_TREE;
     options->request.strict |= id == OPTION_STRICT;
     options->json |= id == OPTION_JSON;
@@ -454,6 +487,27 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* A repair never falls back on python3, which may be the system's. */
+static void choose_default_target(struct options *options, struct arena *arena)
+{
+    struct request *request = &options->request;
+    if (request->targets.count || request->python || request->settings.bundling.is_on
+        || (request->command != COMMAND_CHECK && !request_imports(request)))
+        return;
+    const char *active =
+        variable("VIRTUAL_ENV") ? variable("VIRTUAL_ENV") : variable("CONDA_PREFIX");
+    if (active || folder_exists(".venv")) {
+        LIST_PUSH(arena, &request->targets, active ? active : ".venv");
+        options->default_target =
+            active ? arena_printf(arena, "the active environment, %s", active) : ".venv";
+    } else if (request->command == COMMAND_CHECK) {
+        request->python = "python3";
+        LIST_PUSH(arena, &options->retyped, "--python");
+        LIST_PUSH(arena, &options->retyped, request->python);
+        options->default_target = "python3, since no environment is active";
+    }
+}
+
 /* The variables are auditwheel's, which the manylinux images set. */
 static bool finish_bundling(struct request *request, const bool *given, struct arena *arena,
                             struct error *err)
@@ -480,7 +534,7 @@ static bool finish_bundling(struct request *request, const bool *given, struct a
 bool options_parse(struct options *options, int argc, char **argv, struct arena *arena,
                    struct error *err)
 {
-    *options = (struct options){0};
+    *options = (struct options){.request.timeout = DEFAULT_IMPORT_TIMEOUT};
     bool given[ARRAY_COUNT(OPTIONS)] = {false};
     if (!read_words(options, argc, argv, given, arena, err))
         return false;
@@ -495,6 +549,9 @@ bool options_parse(struct options *options, int argc, char **argv, struct arena 
                 COMMANDS[options->request.command]);
     if (!finish_bundling(&options->request, given, arena, err))
         return false;
+    if (given[find_spec(OPTION_TIMEOUT) - OPTIONS] && !request_imports(&options->request))
+        return error_set(err, "--timeout needs --import or --import-all");
+    choose_default_target(options, arena);
     retype_targets(options, arena);
     return options->request.targets.count || options->request.python
         || error_set(err, "name a wheel, an environment, a folder or a file");

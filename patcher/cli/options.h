@@ -10,7 +10,8 @@ enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
 struct options {
     struct request request;
     bool command_was_named;
-    struct strings retyped; /* the words that a suggested repair should repeat */
+    const char *default_target; /* in words, if none was named; or NULL */
+    struct strings retyped;     /* the words that a suggested repair should repeat */
     bool json, help, version;
     unsigned jobs; /* 0 where not given */
     enum verbosity verbosity;

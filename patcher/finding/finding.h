@@ -48,12 +48,13 @@ enum fix_kind {
     FIX_USE_RPATH,   /* the same, and turn DT_RUNPATH into DT_RPATH */
     FIX_ADD_PATH,    /* the same, and lead every subject to `library` */
 
-    FIX_INSTALL,         /* install `name` at `versions`, over `distribution` if that is set */
-    FIX_SYSTEM_PACKAGE,  /* install `package` */
-    FIX_INSTALL_UNMET,   /* as usual, or else install the requirements in `names` */
-    FIX_REINSTALL,       /* install `distribution` again, as it is */
-    FIX_REINSTALL_BUILD, /* the same, so that the installer picks the build for this system */
-    FIX_CHANGE_RELEASE,  /* replace `distribution`, which is called `name`, with `versions` */
+    FIX_INSTALL,              /* install `name` at `versions`, over `distribution` if that is set */
+    FIX_SYSTEM_PACKAGE,       /* install `package` */
+    FIX_INSTALL_UNMET,        /* as usual, or else install the requirements in `names` */
+    FIX_INSTALL_REQUIREMENTS, /* those in `names` */
+    FIX_REINSTALL,            /* install `distribution` again, as it is */
+    FIX_REINSTALL_BUILD,      /* the same, so that the installer picks the build for this system */
+    FIX_CHANGE_RELEASE,       /* replace `distribution`, which is called `name`, with `versions` */
     /* Replace the owner of `file` with a release that suits `distribution`. With an `conflict`,
      * `name` at `versions` would have helped, and `distribution` may be NULL. */
     FIX_MATCH_RELEASE,
@@ -68,6 +69,7 @@ enum fix_kind {
     FIX_NAME_FOLDER, /* put the folder of `library` on LD_LIBRARY_PATH */
     FIX_NONE_IF_UNUSED,
     FIX_NONE_POSSIBLE, /* the editor has refused the file */
+    FIX_NONE_HARMLESS, /* a repair was made, and broke an import */
     FIX_NONE_SAFE,     /* a repair was tried, and would do harm */
 };
 
@@ -127,6 +129,7 @@ struct finding {
     enum reach reach;
     enum cause cause;
     const char *import;  /* the module whose import gets there, or NULL */
+    bool was_run;        /* that import is a real one */
     bool is_expected;    /* it is a note, whatever its kind */
     bool is_unused;      /* no module loads the subjects */
     bool is_preloaded;   /* Python code may load the library first */

@@ -22,6 +22,7 @@
     X(WRONG_ARCHITECTURE, "wrong-architecture")                                                    \
     X(MISSING_LIBRARY, "missing-library")                                                          \
     X(TRACED_FAILURE, "traced-failure")                                                            \
+    X(IMPORT_FAILED, "import-failed")                                                              \
     X(IMPORT_ORDER, "import-order")                                                                \
     X(HOST_COPY, "host-copy")                                                                      \
     X(UNDECLARED_REQUIREMENT, "undeclared-requirement")                                            \
@@ -126,9 +127,18 @@
     X(TRACED_FAILURE, TRACED_FAILURE, ERROR)                                                       \
     X(TRACED_OUT_OF_REACH, TRACED_FAILURE, ERROR)                                                  \
     X(TRACED_SYMBOL, TRACED_FAILURE, ERROR)                                                        \
+    X(BREAKS_SYSTEM_FILE, SHADOWED, ERROR)                                                         \
+    X(MAY_BREAK_SYSTEM_FILE, SHADOWED, WARNING)                                                    \
+    X(IMPORT_RAISED, IMPORT_FAILED, ERROR)                                                         \
+    X(IMPORT_ENDED, IMPORT_FAILED, ERROR)                                                          \
+    X(IMPORT_TIMED_OUT, IMPORT_FAILED, ERROR)                                                      \
+    X(ILLEGAL_INSTRUCTION, IMPORT_FAILED, ERROR)                                                   \
+    X(NATIVE_CODE_LOST, IMPORT_FAILED, ERROR)                                                      \
+    X(REQUIREMENT_ABSENT, NOT_INSTALLED, ABSENT)                                                   \
+    X(REPAIR_TAKEN_BACK, UNSAFE_REPAIR, WARNING)                                                   \
     X(TRACE_IS_EMPTY, TRACE_INCONCLUSIVE, WARNING)                                                 \
-    X(TRACE_FAILED_OTHERWISE, TRACE_INCONCLUSIVE, WARNING)                                         \
-    X(TRACE_WAS_KILLED, TRACE_INCONCLUSIVE, WARNING)                                               \
+    X(TRACE_FAILED_OTHERWISE, TRACE_INCONCLUSIVE, ERROR)                                           \
+    X(TRACE_WAS_KILLED, TRACE_INCONCLUSIVE, ERROR)                                                 \
     X(LOST_EDITABLE, UNREADABLE_FILE, WARNING)                                                     \
     X(UNKNOWN_INTERPRETER, UNCHECKED_SYMBOLS, NOTE)                                                \
     X(UNCHECKED_SYMBOLS, UNCHECKED_SYMBOLS, NOTE)                                                  \

@@ -89,6 +89,12 @@ static enum preload preload_of_helper(struct roots *roots, const struct root *ro
 enum preload preload_of(struct roots *roots, const struct root *root,
                         const struct dependency *dependency)
 {
+    if (root->seen && root->context && !dependency_is_deferred(dependency)) {
+        const struct dependency *again = load_find_same(&root->result->load, dependency);
+        return dependency_failed(dependency) && !(again && dependency_failed(again))
+                 ? PRELOAD_BY_MODULE
+                 : PRELOAD_NONE;
+    }
     if (!dependency_failed(dependency)
         || traced_failure(roots->model, dependency->requester->file, dependency->name))
         return PRELOAD_NONE;

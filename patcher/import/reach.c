@@ -1,6 +1,7 @@
 #include "patcher/import/reach.h"
 
 #include "patcher/import/graph.h"
+#include "patcher/import/observed_roots.h"
 #include "patcher/import/preloads.h"
 #include "patcher/import/roots.h"
 
@@ -85,12 +86,51 @@ static struct route route_to_library(struct roots *roots, const struct root *roo
     return as_last_resort(route, false);
 }
 
+/* A package that catches the failure of its own native code goes on without it. Where it has other
+ * code that loads, or the code is another package's, it may only have probed for an extra. */
+static struct route route_as_seen(struct roots *roots, const struct root *root)
+{
+    const struct sighting *seen = root->seen;
+    const struct tally *tally = roots_tally(roots, root->file->owner);
+    bool import_fails = seen->import->status != IMPORT_OK;
+    bool is_own = file_is_of_import(root->file, seen->import->name);
+    struct route route = {.reach = REACH_REQUIRED, .import = seen->import->name, .was_run = true};
+    if (root_has_loaded(root)) {
+        route.works = !import_fails && seen->load->end == LOAD_WORKED;
+    } else if (!seen->load->is_behind_failure) {
+        route.reach = REACH_OPTIONAL;
+        route.works = !import_fails && !is_own;
+        route = as_last_resort(route, !(is_own || import_fails) || tally->loading_modules[0]
+                                          || tally->has_run_library);
+    }
+    return route;
+}
+
+static bool import_has_worked(const struct model *model, const struct file *file)
+{
+    for (size_t i = 0; model->observations && i < model->observations->count; i++)
+        LIST_EACH (import, &model->observations->items[i]->imports)
+            if (import->status == IMPORT_OK && file_is_of_import(file, import->name))
+                return true;
+    return false;
+}
+
 struct route route_to(struct roots *roots, const struct root *root)
 {
+    if (root->seen)
+        return route_as_seen(roots, root);
     if (root->kind == ROOT_NAMED)
         return (struct route){.reach = REACH_REQUIRED};
     if (root->kind == ROOT_PROGRAM)
         return route_to_program(roots, root->file);
-    return root->kind == ROOT_MODULE ? route_to_module(roots, root->file)
-                                     : route_to_library(roots, root);
+    struct route route = root->kind == ROOT_MODULE ? route_to_module(roots, root->file)
+                                                   : route_to_library(roots, root);
+    /* The real import did not get here. */
+    if (route.reach == REACH_REQUIRED && import_has_worked(roots->model, root->file)) {
+        route.reach = REACH_OPTIONAL;
+        route.import = root->file->is_module
+                         ? imports_name_of(roots->model, root->file->target, root->file->path)
+                         : NULL;
+    }
+    return route;
 }

@@ -9,6 +9,8 @@ struct route {
     const char *import;  /* NULL if no import is known to get there */
     bool is_last_resort; /* it is required only because nothing else in its distribution loads */
     bool is_guess; /* only a string suggests that Python opens it, so how it is loaded is unknown */
+    bool was_run;  /* `import` is a real one */
+    bool works;    /* and it has worked without losing any of its own code here */
     bool may_be_unused; /* Python opens some library, and nothing says that it is this one */
 };
 

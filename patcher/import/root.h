@@ -2,6 +2,7 @@
 #ifndef WHEELFIX_IMPORT_ROOT_H
 #define WHEELFIX_IMPORT_ROOT_H
 
+#include "patcher/import/observation.h"
 #include "patcher/import/plug_ins.h"
 #include "patcher/import/simulation.h"
 
@@ -14,6 +15,13 @@ enum root_kind {
     ROOT_ALONE,       /* a library that none of the above reaches */
 };
 
+/* A load of a real import. */
+struct sighting {
+    const struct observation *observation;
+    const struct observed_load *load;
+    const struct observed_import *import;
+};
+
 struct root {
     enum root_kind kind;
     const struct file *file;
@@ -21,6 +29,7 @@ struct root {
     const struct load_result *result; /* the one that counts: in its context, or else alone */
     const struct context *context;    /* or NULL */
     const struct import_step *step;   /* by which Python opens it, if it has a context; or NULL */
+    const struct sighting *seen;      /* if a real import opened it; that outranks the rest */
     bool fails;                       /* for a reason that is not expected */
 };
 
@@ -32,6 +41,7 @@ struct tally {
     bool library_loads;       /* one without a hash in its name */
     bool named_library_loads; /* one that its Python code names */
     bool alternative_loads;   /* one that the catalog lists as such */
+    bool has_run_library;     /* a real import has loaded one by its path */
     bool libraries_tried;
 };
 
@@ -83,6 +93,12 @@ static inline bool is_alternative(const struct model *model, const struct file *
     return file->owner
         && package_facts_cover(&model->package_facts, &file->owner->metadata, FACT_ALTERNATIVES,
                                file->path);
+}
+
+/* Whether the real loader has taken it, whatever the model makes of it. */
+static inline bool root_has_loaded(const struct root *root)
+{
+    return root && root->seen && root->seen->load->end != LOAD_REFUSED;
 }
 
 #endif

@@ -5,7 +5,9 @@
 #include "patcher/import/graph.h"
 #include "patcher/import/import_order.h"
 #include "patcher/import/modules.h"
+#include "patcher/import/observed_roots.h"
 #include "patcher/import/preloads.h"
+#include "patcher/resolve/traced.h"
 
 struct tally *roots_tally(struct roots *roots, const struct distribution *distribution)
 {
@@ -98,16 +100,16 @@ static void count_success(struct roots *roots, const struct root *root)
     if (file->is_module && !tally->loading_modules[1])
         tally->loading_modules[tally->loading_modules[0] != NULL] = file;
     tally->module_loads_without_driver |= file->is_module && !lacks_driver(roots->model, root);
+    tally->has_run_library |= root->seen && !file->is_module;
     tally->program_loads |= root->kind == ROOT_PROGRAM;
     tally->alternative_loads |= is_alternative(roots->model, file);
 }
 
-static void try_from(struct roots *roots, const struct file *file, enum root_kind kind)
+static void add_root(struct roots *roots, struct root *root)
 {
-    struct root *root = carry_out(roots, file, kind);
     LIST_PUSH(roots->arena, roots, root);
     LIST_EACH (loaded, &root->load.loaded) {
-        file = file_behind_link((*loaded)->file);
+        const struct file *file = file_behind_link((*loaded)->file);
         if (!file->owner)
             continue;
         id_map_add(roots->arena, &roots->reached, ID(file));
@@ -116,6 +118,11 @@ static void try_from(struct roots *roots, const struct file *file, enum root_kin
         if (!root->fails && shows_distribution_in_use(file))
             roots_tally(roots, file->owner)->library_loads = true;
     }
+}
+
+static void try_from(struct roots *roots, const struct file *file, enum root_kind kind)
+{
+    add_root(roots, carry_out(roots, file, kind));
 }
 
 static bool is_named_by_python(struct model *model, const struct file *file)
@@ -197,11 +204,14 @@ static void try_if_unreached(struct roots *roots, const struct file *file)
         try_from(roots, file, ROOT_ALONE);
 }
 
-static void try_all(struct roots *roots)
+static void try_all(struct roots *roots, const struct id_map *observed)
 {
+    struct model *model = roots->model;
+    bool wants_all = !model->observations || !model->observations->is_all_that_counts;
     struct files subjects = {0};
-    for (struct file_cursor it = view_all_files(&roots->model->view); file_cursor_next(&it);)
-        if (is_worth_trying(roots->model, it.file))
+    for (struct file_cursor it = view_all_files(&model->view); file_cursor_next(&it);)
+        if (!id_map_get(observed, ID(it.file)) && (wants_all || traced_opening(model, it.file))
+            && is_worth_trying(model, it.file))
             LIST_PUSH(roots->arena, &subjects, it.file);
 
     struct id_map needed = find_needed(roots);
@@ -225,15 +235,22 @@ void roots_run(struct roots *roots, struct model *model, struct arena *arena)
                             .launcher = {.model = model, .arena = arena},
                             .simulations.launcher = &roots->launcher,
                             .plug_ins.launcher = &roots->launcher};
-    try_all(roots);
+    struct root_list seen = observed_roots(roots);
+    struct id_map observed = {0};
+    LIST_EACH (root, &seen) {
+        id_map_add(arena, &observed, ID((*root)->file));
+        add_root(roots, *root);
+    }
+    try_all(roots, &observed);
 
     /* A package's own import may bring in the copy that a module cannot use. */
     import_order_find_conflicts(roots);
     LIST_EACH (conflict, &roots->conflicts)
-        if (conflict->victim && !conflict->victim->context
+        if (conflict->victim && !conflict->victim->seen && !conflict->victim->context
             && file_has_import_context(model, conflict->victim->file))
             try_in_context(roots, conflict->victim);
     LIST_EACH (root, roots)
-        if (!(*root)->fails && (*root)->file->is_module == ((*root)->kind == ROOT_MODULE))
+        if (((*root)->seen ? root_has_loaded(*root) : !(*root)->fails)
+            && (*root)->file->is_module == ((*root)->kind == ROOT_MODULE))
             count_success(roots, *root);
 }

@@ -45,6 +45,7 @@ struct import_sequence {
     /* Code that cannot be followed may have loaded any library before this many steps were over: it
      * loads what it lists in a folder, or its source could not be read. 0 if there is none. */
     size_t blind_before;
+    bool is_observed; /* the steps are those of a real import, in their real order */
 };
 
 /* These look into the base too. */

@@ -95,7 +95,7 @@ static void play_all(struct simulation *self)
     self->loaded = (struct files){0};
     self->loaded_before = arena_alloc(self->launcher->arena, sequence->count + 1, sizeof(size_t));
     for (size_t at = 0; at < sequence->count; self->loaded_before[at] = self->loaded.count) {
-        if (sequence->items[at]->by_path) {
+        if (sequence->items[at]->by_path && !sequence->is_observed) {
             at = play_paths(self, at);
         } else {
             play(self, sequence->items[at], at);

@@ -25,59 +25,73 @@ static const char *last_lines(struct buffer *output, struct arena *arena)
     return arena_substring(arena, text + start, end - start);
 }
 
-static bool run_into(struct trace *trace, const char *shell_command, const char *folder,
-                     struct arena *arena, struct error *err)
+bool trace_program(struct trace *trace, struct program program, const struct log_folder *folder,
+                   struct arena *arena, struct error *err)
 {
-    /* The shell sets LD_DEBUG itself, so that its own libraries stay out of the logs. */
-    const char *script = arena_printf(arena, "export LD_DEBUG=files,libs; %s", shell_command);
-    struct program program = {
-        .arguments = (const char *[]){"/bin/sh", "-c", script, NULL},
-        .variables = (const char *[]){"LD_DEBUG=",
-                                      arena_printf(arena, "LD_DEBUG_OUTPUT=%s/log", folder), NULL},
-        .capture_errors = true,
-        .output_limit = OUTPUT_LIMIT,
-    };
+    struct strings variables = {0};
+    LIST_PUSH(arena, &variables, arena_printf(arena, "LD_DEBUG_OUTPUT=%s/log", folder->path));
+    for (const char *const *variable = program.variables; *variable; variable++)
+        LIST_PUSH(arena, &variables, *variable);
+    LIST_PUSH(arena, &variables, NULL);
+    program.variables = variables.items;
+    program.capture_errors = program.is_supervised = true;
+    program.output_limit = OUTPUT_LIMIT;
+    program.scratch = folder->path;
+
     struct program_result result;
-    bool ok = process_run(&program, &result, err) || error_prefix(err, "/bin/sh");
+    bool ok = process_run(&program, &result, err) || error_prefix(err, "%s", program.arguments[0]);
     for (size_t i = 0; i < result.output.size; i++)
         if (!result.output.data[i])
             result.output.data[i] = ' ';
-    ok = ok && trace_parse(trace, folder, buffer_text(&result.output), arena, err);
+    ok = ok && trace_parse(trace, folder->path, buffer_text(&result.output), arena, err);
     trace->status = result.status;
     trace->signalled = result.signalled;
+    trace->timed_out = result.timed_out;
+    trace->crashed_in = *result.crashed_in ? arena_string(arena, result.crashed_in) : NULL;
     trace->last_output = last_lines(&result.output, arena);
     buffer_release(&result.output);
     return ok;
 }
 
-static void remove_logs(const char *folder, struct arena *arena)
+bool log_folder_open(struct log_folder *folder, struct arena *arena, struct error *err)
 {
-    struct strings names = folder_list(arena, folder);
+    const char *named = getenv("TMPDIR");
+    named = named && *named ? named : "/tmp";
+    const char *parent = path_resolve(arena, named); /* the command may change folders */
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGINT);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &ending, &folder->signals_before);
+    folder->path =
+        mkdtemp(arena_printf(arena, "%s/wheelfix-trace-XXXXXX", parent ? parent : named));
+    return folder->path || error_set_errno(err, "%s: cannot create a folder for logs", named);
+}
+
+void log_folder_close(struct log_folder *folder)
+{
+    struct arena scratch = {0};
+    struct strings names = folder->path ? folder_list(&scratch, folder->path) : (struct strings){0};
     LIST_EACH (name, &names)
-        unlink(path_join(arena, folder, *name));
-    rmdir(folder);
+        unlink(path_join(&scratch, folder->path, *name));
+    if (folder->path)
+        rmdir(folder->path);
+    arena_release(&scratch);
+    pthread_sigmask(SIG_SETMASK, &folder->signals_before, NULL);
 }
 
 bool trace_run(struct trace *trace, const char *shell_command, struct arena *arena,
                struct error *err)
 {
     *trace = (struct trace){.last_output = ""};
-    const char *named = getenv("TMPDIR");
-    named = named && *named ? named : "/tmp";
-    const char *parent = path_resolve(arena, named); /* the command may change folders */
-    char *folder = arena_printf(arena, "%s/wheelfix-trace-XXXXXX", parent ? parent : named);
-
-    sigset_t ending, before;
-    sigemptyset(&ending);
-    sigaddset(&ending, SIGINT);
-    sigaddset(&ending, SIGTERM);
-    sigaddset(&ending, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &ending, &before);
-    bool ok = mkdtemp(folder) || error_set_errno(err, "%s: cannot create a folder for logs", named);
-    if (ok) {
-        ok = run_into(trace, shell_command, folder, arena, err);
-        remove_logs(folder, arena);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* The shell sets LD_DEBUG itself, so that its own libraries stay out of the logs. */
+    const char *script = arena_printf(arena, "export " TRACE_VARIABLE "; %s", shell_command);
+    struct program program = {.arguments = (const char *[]){"/bin/sh", "-c", script, NULL},
+                              .variables = (const char *[]){"LD_DEBUG=", NULL}};
+    struct log_folder folder;
+    bool ok =
+        log_folder_open(&folder, arena, err) && trace_program(trace, program, &folder, arena, err);
+    log_folder_close(&folder);
     return ok;
 }

@@ -6,7 +6,12 @@
 #ifndef WHEELFIX_LDSO_TRACE_H
 #define WHEELFIX_LDSO_TRACE_H
 
+#include <signal.h>
+
 #include "patcher/base/list.h"
+#include "patcher/base/process.h"
+
+#define TRACE_VARIABLE "LD_DEBUG=files,libs"
 
 /* One request for a library. Working programs ask for names that are not there, so a failed one is
  * no fault by itself. Paths are absolute, with the links in their folders followed. */
@@ -16,7 +21,8 @@ struct traced_load {
     const char *found;     /* NULL if it failed */
     bool opened;           /* by dlopen, not by DT_NEEDED */
     bool loaded_later;     /* it failed, but each such process then loaded a file of that name */
-    bool is_last_failure;  /* the last failed load of some process */
+    const struct trace *trace;
+    bool is_last_failure; /* the last failed load of some process */
 };
 
 /* A binding that made a load fail or ended a process. A dlsym that finds nothing is not one. */
@@ -34,19 +40,41 @@ struct trace {
         LIST_OF(struct traced_error);
     } errors;
     int status; /* the shell's exit status, or the signal's number */
-    bool signalled;
+    bool signalled, timed_out;
+    const char *crashed_in;    /* see struct program_result; or NULL */
+    bool is_of_import;         /* observation.h says more about it */
+    const char *failed_import; /* its name, or NULL */
     bool saw_loader;         /* false if every program that the shell ran was static or used musl */
     const char *last_output; /* the last few lines of standard output and error, or "" */
 };
 
-/* Runs the command with /bin/sh, with no input and with its output captured. The logs go to a
- * private folder under TMPDIR, which is removed even if a signal ends the run. A command that fails
- * is no error. */
+struct traces {
+    LIST_OF(const struct trace *);
+};
+
+/* A private folder under TMPDIR for the logs of one run. While it is open, the signals that end
+ * wheelfix wait in this thread, so that it is removed first. */
+struct log_folder {
+    const char *path;
+    sigset_t signals_before;
+};
+
+bool log_folder_open(struct log_folder *folder, struct arena *arena, struct error *err);
+/* Call it whether or not the folder could be opened. */
+void log_folder_close(struct log_folder *folder);
+
+/* Runs a supervised program with no input and with its output captured. `program` need only say
+ * what to run and how to watch it. One that fails is no error. */
+bool trace_program(struct trace *trace, struct program program, const struct log_folder *folder,
+                   struct arena *arena, struct error *err);
+
+/* The same for a command of /bin/sh. */
 bool trace_run(struct trace *trace, const char *shell_command, struct arena *arena,
                struct error *err);
 
-/* Fills the lists and `saw_loader` from every log in `folder`, holding one line at a time. `output`
- * is what the command printed: it tells a lazy binding that ended a process from a last dlsym. */
+/* Fills the lists and `saw_loader` from every log.PID in `folder`, holding one line at a time.
+ * `output` is what the command printed: it tells a lazy binding that ended a process from a last
+ * dlsym. */
 bool trace_parse(struct trace *trace, const char *folder, const char *output, struct arena *arena,
                  struct error *err);
 

@@ -355,7 +355,10 @@ bool trace_parse(struct trace *trace, const char *folder, const char *output, st
         qsort(names.items, names.count, sizeof *names.items, compare_ids);
     bool ok = true;
     for (size_t i = 0; ok && i < names.count; i++)
-        ok = read_log(&parser, path_join(&parser.kept, folder, names.items[i]), err);
+        ok = !text_starts(names.items[i], "log")
+          || read_log(&parser, path_join(&parser.kept, folder, names.items[i]), err);
+    LIST_EACH (load, trace)
+        load->trace = trace;
     arena_release(&parser.kept);
     return ok;
 }

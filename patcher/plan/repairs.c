@@ -4,6 +4,11 @@
 
 void editor_apply_repair(struct editor *editor, const struct repair *repair)
 {
+    if (repair->kind == REPAIR_ADD_NEED
+        && !strings_contain(&view_facts(&editor->model->view, repair->file)->needed, repair->name))
+        editor_apply(editor, (struct edit){.kind = EDIT_ADD_NEED,
+                                           .file = file_behind_link(repair->file),
+                                           .value = repair->name});
     if (repair->kind == REPAIR_RENEW_ALIAS)
         alias_renew(editor, repair->file, &repair->provider);
     else if (repair->provider.kind == PROVIDER_ALIAS)

@@ -169,6 +169,17 @@ static const char *reach_of(const struct printer *printer, const struct group *g
                         imports_of(printer, group));
 }
 
+/* What a program said keeps its lines. */
+static void print_found(const struct printer *printer, const char *label, const char *text,
+                        bool is_quote)
+{
+    struct strings lines =
+        is_quote ? strings_split(printer->arena, text, '\n') : (struct strings){&text, 1, 1};
+    LIST_EACH (line, &lines)
+        if (**line)
+            print_row(printer, line == lines.items ? label : "", *line);
+}
+
 static void print_in_full(const struct printer *printer, const struct group *group)
 {
     static const char *const relations[] = {"in", "needed by", "opened by"};
@@ -189,7 +200,11 @@ static void print_in_full(const struct printer *printer, const struct group *gro
                   printer_list(printer, &group->files.list, 2));
     for (size_t i = 0; i < group->places.list.count; i++)
         if (i < MOST_PLACES || printer->verbosity == VERBOSITY_FULL)
-            print_row(printer, i ? "" : "found", group->places.list.items[i]);
+            print_found(printer,
+                        i                       ? ""
+                        : first->finding->quote ? "said"
+                                                : "found",
+                        group->places.list.items[i], first->finding->quote != NULL);
     if (first->finding->reach)
         print_row(printer, "reach", reach_of(printer, group));
     if (first->words.reason)

@@ -155,6 +155,22 @@ static json_t *describe_left_out(const struct bundle *bundle)
     return rows;
 }
 
+static json_t *describe_imports(const struct observations *observations)
+{
+    static const char *const statuses[] = {"ok", "failed", "timed-out"};
+    json_t *rows = json_array();
+    LIST_EACH (observation, observations) {
+        LIST_EACH (import, &(*observation)->imports) {
+            json_t *row = json_object();
+            set(row, "name", text(import->name));
+            set(row, "status", text(statuses[import->status]));
+            set(row, "message", text(import->message ? import->message : ""));
+            append(rows, row);
+        }
+    }
+    return rows;
+}
+
 static json_t *describe_target(const struct outcome *outcome, const struct strings *arguments,
                                bool with_tree, bool dry_run)
 {
@@ -179,6 +195,7 @@ static json_t *describe_target(const struct outcome *outcome, const struct strin
     set(object, "error", text(outcome->error));
     set(object, "findings", findings);
     set(object, "changes", changes);
+    set(object, "imports", describe_imports(&outcome->observations));
     if (outcome->target->type == TARGET_WHEEL)
         set(object, "best_tag", text(outcome->best_tag));
     if (outcome->bundle)

@@ -115,7 +115,7 @@ void outcome_take_changes(struct outcome *outcome, const struct products *produc
                        arena);
     }
     LIST_EACH (edit, &view->plan)
-        if (!edit->file || !view_removes(view, edit->file))
+        if (!edit->file || (edit->file->target == outcome->target && !view_removes(view, edit->file)))
             take_release_edit(outcome, edit, arena);
     const struct wheel *wheel = &outcome->target->wheel;
     if (view->index.made_platlib)
@@ -230,6 +230,26 @@ void outcomes_continue(struct outcomes *outcomes, const struct outcomes *earlier
                 continue_from(outcome, old, arena);
 }
 
+void outcome_tell_taken_back(struct outcome *outcome, const struct observed_import *harmed,
+                             const struct settings *settings, struct arena *arena)
+{
+    for (size_t i = 0; i < outcome->findings.count; i++) {
+        struct finding finding = *outcome->findings.items[i];
+        finding.fix.kind = FIX_NONE_HARMLESS;
+        finding.repairable = false;
+        if (outcome->findings.items[i]->repairable && !finding.fixed)
+            findings_revise(&outcome->findings, i, finding, arena);
+    }
+    if (harmed)
+        settings_report(settings, &outcome->findings,
+                        (struct finding){.kind = FINDING_REPAIR_TAKEN_BACK,
+                                         .target = outcome->target,
+                                         .package = harmed->name,
+                                         .quote = harmed->message},
+                        arena);
+    findings_sort(&outcome->findings, arena);
+}
+
 void outcome_fail(struct outcome *outcome, const char *error, struct arena *arena)
 {
     outcome->status = STATUS_FAILED;
@@ -249,6 +269,8 @@ static void absorb(struct outcome *whole, const struct outcome *part, struct are
     whole->file_count += file_count_of(part->target);
     LIST_EACH (change, &part->changes)
         LIST_PUSH(arena, &whole->changes, *change);
+    LIST_EACH (observation, &part->observations)
+        LIST_PUSH(arena, &whole->observations, *observation);
     LIST_EACH (branch, &part->tree)
         LIST_PUSH(arena, &whole->tree, *branch);
     LIST_EACH (item, &part->findings) {

@@ -64,6 +64,8 @@ struct outcome {
     size_t file_count;           /* of ELF files; set only by outcomes_by_environment */
     const char *best_tag;        /* that a wheel earns, or NULL; a plain repair leaves it out */
     const struct bundle *bundle; /* with --bundle */
+    struct observations
+        observations; /* the real imports of its environment, if it is the first target of that */
     struct findings findings;
     struct {
         LIST_OF(struct change);
@@ -89,6 +91,11 @@ void outcome_take_undo(struct outcome *outcome, const struct undo_outcome *undo,
 /* Puts in front of each outcome what an earlier round of the same run fixed and changed. */
 void outcomes_continue(struct outcomes *outcomes, const struct outcomes *earlier,
                        struct arena *arena);
+
+/* A repair has been taken back, so none is offered again. `harmed`, which may be NULL, is the
+ * import that it broke. */
+void outcome_tell_taken_back(struct outcome *outcome, const struct observed_import *harmed,
+                             const struct settings *settings, struct arena *arena);
 
 /* Records that nothing was written. */
 void outcome_fail(struct outcome *outcome, const char *error, struct arena *arena);

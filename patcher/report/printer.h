@@ -17,6 +17,7 @@ struct printer {
     bool strict;                     /* warnings fail, so even a quiet report has them */
     const struct strings *arguments; /* that a printed wheelfix command has to repeat */
     struct arena *arena;
+    bool imports_only; /* nothing was judged but what --import loaded */
 };
 
 void print_text(const struct printer *printer, enum tint tint, const char *text);

@@ -85,6 +85,8 @@ static void print_other_change(const struct printer *printer, const struct chang
         print_row(printer, "alias",
                   arena_printf(arena, text_equal(change->new, "removed") ? "%s: %s" : "%s -> %s",
                                change->file, change->new));
+    else if (change->kind == CHANGE_NEEDED && !change->old)
+        print_row(printer, "NEEDED", arena_printf(arena, "%s + %s", change->file, change->new));
     else if (change->kind == CHANGE_PURELIB)
         print_row(printer, "WHEEL", "Root-Is-Purelib: false");
     else if (change->kind == CHANGE_EXECSTACK)
@@ -178,7 +180,9 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
             LIST_PUSH(arena, &parts, "no errors");
     }
     const char *where =
-        command == COMMAND_CHECK
+        command == COMMAND_CHECK && outcome->observations.count && printer->imports_only
+            ? "in what was imported"
+        : command == COMMAND_CHECK
             ? arena_printf(arena, "in %s", printer_count(printer, outcome->file_count, "ELF file"))
             : "left";
     print_text(printer, TINT_STRONG, arena_printf(arena, "%s: ", outcome->target->path));
@@ -190,6 +194,40 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
     print_text(printer, TINT_NONE,
                arena_printf(arena, "%s %s%s", strings_join(arena, &parts, ", "), where,
                             shortened ? " (-v tells more)" : ""));
+    print_end(printer);
+}
+
+/* The last line that says anything, after the exception's name. */
+static const char *in_one_line(const char *message, struct arena *arena)
+{
+    const char *last = strrchr(message, '\n');
+    return last ? arena_printf(arena, "%.*s: ... %s", (int)strcspn(message, ":\n"), message,
+                               last + strspn(last, "\n "))
+                : message;
+}
+
+/* One line for each import that fails, and one for all that work. */
+static void print_imports(const struct printer *printer, const struct outcome *outcome)
+{
+    struct arena *arena = printer->arena;
+    struct strings working = {0};
+    LIST_EACH (observation, &outcome->observations) {
+        LIST_EACH (import, &(*observation)->imports) {
+            if (import->status == IMPORT_OK) {
+                LIST_PUSH(arena, &working, import->name);
+                continue;
+            }
+            print_text(printer, TINT_ERROR, arena_printf(arena, "import %s fails: ", import->name));
+            print_text(printer, TINT_NONE, in_one_line(import->message, arena));
+            print_end(printer);
+        }
+    }
+    if (!working.count || printer->verbosity == VERBOSITY_QUIET)
+        return;
+    print_text(printer, TINT_GOOD,
+               working.count == 1 ? arena_printf(arena, "import %s works", working.items[0])
+                                  : arena_printf(arena, "%zu imports work: %s", working.count,
+                                                 printer_list(printer, &working, 5)));
     print_end(printer);
 }
 
@@ -206,10 +244,12 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
         || outcome->status == STATUS_WITHHELD)
         print_action(printer, outcome, command, dry_run);
 
+    print_imports(printer, outcome);
     size_t lines = LINES_ON_A_SCREEN;
     if (!errors && outcome->target->type != TARGET_WHEEL)
         lines = MAX_OF(LINES_AT_A_GLANCE / MAX_OF(installed_count, (size_t)1), (size_t)4) - 1;
-    bool shortened = findings_print_open(printer, &outcome->findings, lines);
+    bool shortened =
+        findings_print_open(printer, &outcome->findings, lines - (outcome->observations.count > 0));
     bool has_news = command == COMMAND_CHECK || outcome_count(outcome, SEVERITY_WARNING)
                  || (outcome->status != STATUS_UNCHANGED && outcome_count(outcome, SEVERITY_NOTE));
     if (outcome->best_tag && !outcome->bundle && !quiet) {

@@ -8,6 +8,7 @@
  *   {demangled} {symbols}         {symbol} as in the source; and with how many more
  *   {release} {unmet}             of {found}'s distribution; the requirement that it breaks
  *   {first} {second}              those modules, as they are imported
+ *   {first_file}                  the name of the first
  *   {tls_reserve}                 a static TLS reserve for {tls_wanted} bytes
  *   {winner}                      {found}, and how it won
  *   {contest}                     {winner}, and the {others} that it hides */
@@ -35,6 +36,9 @@
 #define WANTS_EXECUTABLE_STACK                                                                     \
     "asks for an executable stack, which glibc 2.41 and later refuse", NULL, NULL,                 \
         CLEARED_STACK_CAVEAT
+#define BREAKS_SYSTEM_FILE                                                                         \
+    "this copy is loaded first, and lacks the {demangled} that the system's {first_file} needs",   \
+        "{contest}", "remove this copy, so that the system's is loaded"
 #define TOO_OLD "too old: it lacks version {version}", "{winner}"
 #define FIRST_FILE_IS(what)                                                                        \
     "the first file of that name is " what, "{found}",                                             \
@@ -206,6 +210,23 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
                                      "{others}", "put its folder on LD_LIBRARY_PATH"},
     [FINDING_TRACED_SYMBOL] = {"the traced command could not bind {demangled}", NULL,
                                "use a build that matches the installed libraries"},
+    [FINDING_BREAKS_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
+    [FINDING_MAY_BREAK_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
+    [FINDING_IMPORT_RAISED] = {"import {package} fails, and no native code is seen to be the cause",
+                               "{quote}"},
+    [FINDING_IMPORT_ENDED] = {"import {package} ends the interpreter", "{quote}"},
+    [FINDING_IMPORT_TIMED_OUT] = {"import {package} was stopped", "{quote}",
+                                  "allow more time with --timeout, or find what it waits for"},
+    [FINDING_ILLEGAL_INSTRUCTION] =
+        {"import {package} dies of an illegal instruction, so the code is likely built for a newer "
+         "processor",
+         "{quote}", "use a build for an older processor, or build it from source on this machine"},
+    [FINDING_NATIVE_CODE_LOST] =
+        {"import {package} goes on without this file, which the loader refuses", "{quote}"},
+    [FINDING_REQUIREMENT_ABSENT] = {"{package} requires {line}, which is not installed"},
+    [FINDING_REPAIR_TAKEN_BACK] =
+        {"a repair was taken back, since import {package} had worked and failed after it",
+         "{quote}"},
     [FINDING_TRACE_IS_EMPTY] =
         {"the traced command started no program that uses glibc's loader, so nothing was learnt",
          NULL, "trace a command that starts Python; musl's loader cannot be traced"},
@@ -494,6 +515,8 @@ static const char *binding_field(const struct finding *finding, const char *fiel
     if (text_equal(field, "tls_reserve"))
         return arena_printf(arena, "%llu",
                             2ULL * finding->tls_wanted + DEFAULT_OPTIONAL_STATIC_TLS);
+    if (text_equal(field, "first_file"))
+        return finding->first->name;
     if (text_equal(field, "first") || text_equal(field, "second"))
         return module_describe(text_equal(field, "first") ? finding->first : finding->second,
                                arena);

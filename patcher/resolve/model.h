@@ -17,7 +17,9 @@ struct model {
     const struct catalog *catalog;
     const struct settings *settings;
     struct callers *callers;
-    const struct trace *trace; /* NULL without --trace; set it after model_start */
+    /* What was run. Set them after model_start. */
+    struct traces traces;                    /* of --trace and of each import */
+    const struct observations *observations; /* NULL without --import; see import/observation.h */
     struct arena *arena;
 
     struct view view;

@@ -7,7 +7,9 @@
 
 struct traced_file {
     LIST_OF(const struct traced_load *);
-    bool was_loaded, failed_to_bind;
+    bool was_loaded; /* by a traced command that worked */
+    bool was_opened; /* by its path */
+    bool failed_to_bind;
 };
 
 struct trace_index {
@@ -21,32 +23,42 @@ static struct traced_file *file_at(struct model *model, const char *path)
                       sizeof(struct traced_file));
 }
 
+static void add_trace(struct model *model, const struct trace *trace)
+{
+    LIST_EACH (load, trace) {
+        /* Many imports load the same files again, and reading knows what those link. */
+        struct traced_file *requester = file_at(model, load->requester);
+        bool is_by_path = strchr(load->name, '/');
+        if (!load->found || !trace->is_of_import || (load->opened && !is_by_path))
+            LIST_PUSH(model->arena, requester, load);
+        if (load->found && load->opened && is_by_path)
+            file_at(model, load->found)->was_opened = true;
+        if (load->found)
+            file_at(model, load->found)->was_loaded |= !trace->status && !trace->is_of_import;
+        else if (!trace->is_of_import || trace->status)
+            map_add(model->arena, &resolve_cache(model)->trace_index->wanted_stems,
+                    library_name_stem(model->arena, load->name));
+    }
+    LIST_EACH (error, &trace->errors)
+        file_at(model, error->file)->failed_to_bind = true;
+}
+
 static const struct trace_index *index_of(struct model *model)
 {
     if (resolve_cache(model)->trace_index)
         return resolve_cache(model)->trace_index;
     resolve_cache(model)->trace_index = ARENA_NEW(model->arena, struct trace_index);
-    if (!model->trace)
-        return resolve_cache(model)->trace_index;
-    LIST_EACH (load, model->trace) {
-        struct traced_file *requester = file_at(model, load->requester);
-        LIST_PUSH(model->arena, requester, load);
-        if (load->found)
-            file_at(model, load->found)->was_loaded = true;
-        else
-            map_add(model->arena, &resolve_cache(model)->trace_index->wanted_stems,
-                    library_name_stem(model->arena, load->name));
-    }
-    LIST_EACH (error, &model->trace->errors)
-        file_at(model, error->file)->failed_to_bind = true;
+    LIST_EACH (trace, &model->traces)
+        add_trace(model, *trace);
     return resolve_cache(model)->trace_index;
 }
 
 static const struct traced_file *seen_of(struct model *model, const struct file *file)
 {
     static const struct traced_file nothing;
-    const struct traced_file *seen =
-        model->trace && file->disk_path ? map_get(&index_of(model)->files, file->disk_path) : NULL;
+    const struct traced_file *seen = model->traces.count && file->disk_path
+                                       ? map_get(&index_of(model)->files, file->disk_path)
+                                       : NULL;
     return seen ? seen : &nothing;
 }
 
@@ -54,10 +66,12 @@ const struct traced_load *traced_failure(struct model *model, const struct file 
                                          const char *name)
 {
     const struct traced_file *seen = seen_of(model, requester);
+    const struct traced_load *failure = NULL;
     LIST_EACH (load, seen)
-        if (!(*load)->found && !(*load)->loaded_later && text_equal((*load)->name, name))
-            return *load;
-    return NULL;
+        if (!(*load)->found && !(*load)->loaded_later && text_equal((*load)->name, name)
+            && !(failure && failure->trace->status))
+            failure = *load;
+    return failure;
 }
 
 static bool is_installed(const struct model *model, const char *name)
@@ -70,9 +84,10 @@ static bool is_installed(const struct model *model, const char *name)
  * the library is installed after all, or if the program stopped there without a word. */
 bool traced_failure_is_fatal(struct model *model, const struct traced_load *load)
 {
-    const struct trace *trace = model->trace;
+    const struct trace *trace = load ? load->trace : NULL;
     return load && trace->status && !load->found && !load->loaded_later
-        && (strstr(trace->last_output, load->name) || is_installed(model, load->name)
+        && (strstr(trace->last_output, load->name)
+            || (is_installed(model, load->name) && (load->opened || !trace->is_of_import))
             || (load->is_last_failure && !*trace->last_output));
 }
 
@@ -82,12 +97,17 @@ bool traced_success(struct model *model, const struct file *file)
     LIST_EACH (load, seen)
         if (!(*load)->found && !(*load)->opened)
             return false;
-    return seen->was_loaded && !seen->failed_to_bind && !model->trace->status;
+    return seen->was_loaded && !seen->failed_to_bind;
+}
+
+bool traced_opening(struct model *model, const struct file *file)
+{
+    return seen_of(model, file)->was_opened;
 }
 
 bool traced_wants(struct model *model, const char *name)
 {
-    return model->trace
+    return model->traces.count
         && map_get(&index_of(model)->wanted_stems, library_name_stem(model->arena, name));
 }
 
@@ -96,7 +116,7 @@ void traced_add_calls(struct model *model, const struct file *file, struct dlope
     const struct traced_file *seen = seen_of(model, file);
     LIST_EACH (item, seen) {
         const struct traced_load *load = *item;
-        if (!load->opened || strchr(load->name, '/'))
+        if (!load->opened || strchr(load->name, '/') || file_opens_for_python(model, file))
             continue;
         bool is_fatal = traced_failure_is_fatal(model, load);
         bool is_known = false;
@@ -111,4 +131,11 @@ void traced_add_calls(struct model *model, const struct file *file, struct dlope
         if (!is_known)
             LIST_PUSH(model->arena, calls, call);
     }
+}
+
+bool file_opens_for_python(struct model *model, const struct file *file)
+{
+    return catalog_roles(model->catalog,
+                         arena_substring(model->arena, file->name, strcspn(file->name, ".")))
+         & ROLE_OPENS_FOR_PYTHON;
 }

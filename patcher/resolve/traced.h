@@ -1,4 +1,4 @@
-/* What --trace saw, as it bears on one file. Without --trace, nothing was seen. */
+/* What the real loader did under --trace or --import, as it bears on one file. */
 #ifndef WHEELFIX_RESOLVE_TRACED_H
 #define WHEELFIX_RESOLVE_TRACED_H
 
@@ -20,5 +20,11 @@ bool traced_wants(struct model *model, const char *name);
 /* Adds the dlopen calls that the file was seen to make, in place of guesses about the same names.
  */
 void traced_add_calls(struct model *model, const struct file *file, struct dlopen_calls *calls);
+
+/* Whether it is ctypes or cffi, whose search path is nobody's to repair. */
+bool file_opens_for_python(struct model *model, const struct file *file);
+
+/* Whether some process has opened the file by its path. */
+bool traced_opening(struct model *model, const struct file *file);
 
 #endif

@@ -3,52 +3,9 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
+#include "patcher/check/bare_lack.h"
 #include "patcher/import/bare_names.h"
 #include "patcher/import/graph.h"
-
-/* A request that fails. */
-struct lack {
-    const struct file *script;
-    const char *name;
-    struct route route;
-    enum cause cause; /* unverified, or none for the usual one */
-};
-
-static const struct file *find_holder(struct model *model, const struct target *target,
-                                      const char *name)
-{
-    for (struct file_cursor it = view_files(&model->view, BY_NAME, name); file_cursor_next(&it);)
-        if (it.file->facts.kind == OBJECT_LIBRARY && it.file->disk_path
-            && targets_can_meet(target, it.file->target) && !text_ends(it.file->folder, "/stubs"))
-            return it.file;
-    return NULL;
-}
-
-static void report(struct check *check, const struct lack *lack, const struct file *holder)
-{
-    struct model *model = check->model;
-    struct finding finding = {.kind = FINDING_MISSING_FOR_PYTHON,
-                              .library = lack->name,
-                              .relation = RELATION_OPENS,
-                              .import = lack->route.import,
-                              .cause = lack->cause};
-    if (holder) {
-        finding.kind = lack->route.reach == REACH_REQUIRED ? FINDING_OFF_PATH_FOR_PYTHON
-                                                           : FINDING_MAY_BE_OFF_PATH_FOR_PYTHON;
-        finding.cause = lack->route.reach == REACH_REQUIRED ? lack->cause : CAUSE_NONE;
-        finding.fix = (struct fix){.kind = FIX_NAME_FOLDER, .library = holder};
-        LIST_PUSH(model->arena, &finding.others, holder);
-    } else if (catalog_roles(model->catalog, lack->name) & ROLE_DRIVER) {
-        finding.kind = FINDING_NO_DRIVER;
-        finding.stack = catalog_stack_of(model->catalog, lack->name);
-    } else {
-        finding.fix = install_system_package_for(model, lack->script, lack->name);
-    }
-    rule_report(
-        &(struct rule_context){
-            .check = check, .model = model, .file = lack->script, .route = lack->route},
-        finding);
-}
 
 static bool any_is_found(struct model *model, const struct target *target,
                          const struct bare_request *request)
@@ -69,7 +26,7 @@ static void inspect_request(struct check *check, const struct distribution *owne
     const struct source_step *step = request->step;
     const struct file *holder = NULL;
     for (size_t i = 0; step->kind == STEP_LOAD && !holder && i < request->names.count; i++)
-        holder = find_holder(model, owner->target, request->names.items[i]);
+        holder = bare_name_holder(model, owner->target, request->names.items[i]);
     bool is_probe = step->deferred || (step->guarded && step->kind == STEP_LOAD);
     if ((is_probe && (!holder || request->has_fallback))
         || any_is_found(model, owner->target, request))
@@ -77,16 +34,19 @@ static void inspect_request(struct check *check, const struct distribution *owne
 
     const struct import_sequence *top =
         imports_of_top(model, owner->target, owner, request->script);
+    /* A real import has shown what it asks for. */
+    if (model->observations && !step->deferred)
+        return;
     const struct bare_call *call = id_map_get(&top->bare_calls, ID(step));
     size_t position = call && !step->deferred ? call->position : top->count;
     LIST_EACH (name, &request->names)
         if (simulation_preloader_at(&check->roots.simulations, top, position, *name)
             >= PRELOADED_BY_PATH)
             return;
-    struct lack lack = {.script =
-                            file_in_name_only(model, owner, owner->target, request->script, NULL),
-                        .name = holder ? holder->name : request->names.items[0],
-                        .route.reach = REACH_OPTIONAL};
+    struct bare_lack lack = {
+        .script = file_in_name_only(model, owner, owner->target, request->script, NULL),
+        .name = holder ? holder->name : request->names.items[0],
+        .route.reach = REACH_OPTIONAL};
     if (step->kind == STEP_FIND)
         lack.name = install_system_name_of(model, lack.name);
     enum likelihood likelihood = call ? call->likelihood : LIKELIHOOD_NONE;
@@ -102,7 +62,10 @@ static void inspect_request(struct check *check, const struct distribution *owne
     if (likelihood != LIKELIHOOD_CERTAIN || step->kind == STEP_FIND
         || (holder && imports_are_blind(top, position)))
         lack.cause = CAUSE_UNVERIFIED;
-    report(check, &lack, holder);
+    for (size_t i = 0; lack.route.reach == REACH_REQUIRED && i < position; i++)
+        if (top->items[i]->file->owner == owner && top->items[i]->likelihood == LIKELIHOOD_CERTAIN)
+            lack.carrier = top->items[i]->file;
+    bare_name_report(check, &lack, holder);
 }
 
 static void inspect_facts(struct check *check, const struct distribution *owner)
@@ -114,17 +77,19 @@ static void inspect_facts(struct check *check, const struct distribution *owner)
             || strings_match(&model->settings->excluded, fact->subject)
             || bare_name_is_found(model, owner->target, fact->subject, false))
             continue;
-        struct lack lack = {
+        struct bare_lack lack = {
             .script = file_in_name_only(model, owner, owner->target, owner->info, fact->more),
             .name = fact->subject,
             .route = {.reach = REACH_OPTIONAL, .import = fact->more}};
-        report(check, &lack, find_holder(model, owner->target, fact->subject));
+        bare_name_report(check, &lack, bare_name_holder(model, owner->target, fact->subject));
     }
 }
 
 void inspect_bare_names(struct check *check)
 {
     const struct world *world = check->model->world;
+    if (check->model->observations && check->model->observations->is_all_that_counts)
+        return;
     LIST_EACH (target, world->targets) {
         for (size_t i = 0;
              world->operations->judges(world, *target) && i < (*target)->distributions.count; i++) {

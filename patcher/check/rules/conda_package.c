@@ -106,7 +106,9 @@ void inspect_conda_files(struct check *check, const struct target *target, const
             LIST_PUSH(
                 arena, &finding.fix.names,
                 arena_printf(arena, "%s=%s=%s", package->name, package->version, package->build));
-            settings_report(model->settings, &check->findings, finding, arena);
+            if (!model->observations || !model->observations->is_all_that_counts
+                || observations_have_failure(model->observations))
+                settings_report(model->settings, &check->findings, finding, arena);
         }
     }
 }

@@ -102,6 +102,8 @@ static enum cause cause_of_unbound(struct check *check, const struct root *root,
 {
     if (root->result->misses_name_after_repair)
         return CAUSE_ABSENT;
+    if (root->seen)
+        return CAUSE_BROKEN;
     const struct distribution *owner = root->file->owner;
     bool is_guess = route_to(&check->roots, root).is_guess && root->kind != ROOT_TOP_LIBRARY;
     if (!is_guess && !(root->context && imports_are_untraceable(root->context->sequence, owner)))

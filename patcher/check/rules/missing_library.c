@@ -266,7 +266,7 @@ static void report_unexplained(const struct rule_context *at)
         finding.kind = FINDING_MISSING_BUT_UNRELATED;
         finding.fix = offer_path(at, &finding.others);
     } else if (model->world->host && !finding.fix.kind) {
-        finding.fix = install_unmet(NEED(at));
+        finding.fix = install_unmet_of(model, at->file);
     }
     rule_report(at, finding);
 }

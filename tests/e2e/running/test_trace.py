@@ -54,8 +54,8 @@ def test_a_failed_open_in_a_working_command_is_a_note(scene):
 
 def test_another_reason_is_said_to_be_one(scene):
     scene.add("p", {"p/m.so": module(source=PROBE)})
-    report = scene.stage.check(scene.prefix, *tracing(scene, "import p.m; 1 / 0"), expect=0)
-    finding = only(report, severity="warning")
+    report = scene.stage.check(scene.prefix, *tracing(scene, "import p.m; 1 / 0"), expect=1)
+    finding = only(report, severity="error")
     assert finding["code"] == "trace-inconclusive"
     assert "ZeroDivisionError" in finding["message"]
 
