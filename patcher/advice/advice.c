@@ -5,6 +5,8 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 
+enum { LONG_COMMAND = 64 }; /* words */
+
 /* What to ask pip for on behalf of one root: what it lacks, and what it thinks that it has. */
 struct installs {
     struct strings fresh, again;
@@ -129,17 +131,27 @@ static void add_repair(const struct adviser *self, const struct finding *finding
     LIST_PUSH(arena, &wording->commands, command);
 }
 
-/* Each run starts from the input wheel, so one command has to carry all of a wheel's options. */
-static void advise_repair(const struct adviser *self, const struct finding *finding,
+/* Each run starts from the input wheel, so one command has to carry all of a wheel's options. A
+ * long command is given with the first finding that it cures. */
+static void advise_repair(struct adviser *self, const struct finding *finding,
                           struct wording *wording)
 {
     struct arena *arena = self->arena;
     struct strings options = options_of(finding, arena);
-    if (options.count && finding->world->wheel) {
-        options.count = finding->fix.kind == FIX_ADD_PATH ? options.count : 0;
-        LIST_EACH (word, &self->wheel_options[finding->fixed])
-            LIST_PUSH(arena, &options, *word);
+    const struct strings *shared = options.count && finding->world->wheel
+                                     ? &self->wheel_options[finding->fixed]
+                                     : &(struct strings){0};
+    bool is_common = finding->fix.kind != FIX_ADD_PATH && (shared->count || !options.count);
+    if (is_common && shared->count + self->arguments->count > LONG_COMMAND
+        && !id_map_add(
+            arena, &self->long_commands,
+            ID_PAIR(finding->fix.file->target, finding->fixed * 2 + (shared->count > 0)))) {
+        wording->fix = "the long wheelfix command of this report cures this too";
+        return;
     }
+    options.count = is_common ? 0 : options.count;
+    LIST_EACH (word, shared)
+        LIST_PUSH(arena, &options, *word);
     /* The usual words say that the choice is the user's. */
     if (finding->fix.kind != FIX_ADD_PATH)
         wording->fix = NULL;

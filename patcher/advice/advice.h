@@ -16,6 +16,7 @@ struct adviser {
     struct id_map installs;          /* by root, and whether it is fixed or unconfirmed */
     struct strings wheel_options[2]; /* by whether they are fixed */
     struct map wheel_options_met;
+    struct id_map long_commands; /* those that have been given */
 };
 
 /* Replaces the usual fix and caveat in `wording`, where the finding's fix has its own. */

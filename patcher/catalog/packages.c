@@ -13,7 +13,7 @@ static const unsigned char TABLE[] = {
 
 static bool parse_row(void *context, const struct strings *fields, struct arena *arena)
 {
-    static const char *const words[] = {"alternatives", "opens", "needs", "displaces"};
+    static const char *const words[] = {"alternatives", "opens", "requires", "needs", "displaces"};
     const char **field = fields->items;
     size_t length = strcspn(field[0], "<>=");
     for (enum package_fact_kind kind = 0; kind <= FACT_DISPLACES; kind++) {

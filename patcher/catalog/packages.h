@@ -9,6 +9,7 @@
 enum package_fact_kind {
     FACT_ALTERNATIVES, /* of the files that `subject` matches, one that loads is enough */
     FACT_OPENS,        /* it opens the files that `subject` matches, after the import */
+    FACT_REQUIRES,     /* its import fails without the modules that `subject` matches */
     FACT_NEEDS,        /* importing `more` asks for the library `subject` by name */
     FACT_DISPLACES, /* its import breaks the Qt of the distribution `subject`; `more` has no Qt */
 };

@@ -36,8 +36,10 @@ struct route route_to_module(struct roots *roots, const struct file *module)
     const char *name =
         module->is_module ? imports_name_of(roots->model, module->target, module->path) : NULL;
     struct route route = route_by_import(roots->model, module, name);
-    /* It is a top-level name itself. */
-    if (name && *name != '_' && !strchr(name, '.'))
+    bool is_top_level = name && *name != '_' && !strchr(name, '.');
+    if (is_top_level
+        || package_facts_cover(&roots->model->package_facts, &module->owner->metadata,
+                               FACT_REQUIRES, module->path))
         route.reach = REACH_REQUIRED;
     const struct file *const *loading = roots_tally(roots, module->owner)->loading_modules;
     return as_last_resort(route, loading[loading[0] == module] != NULL);

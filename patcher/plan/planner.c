@@ -11,6 +11,8 @@
 #include "patcher/plan/repairs.h"
 #include "patcher/plan/requests.h"
 
+enum { PATIENT_ROUNDS = 8 };
+
 struct planner {
     struct model *model;
     struct editor editor;
@@ -65,11 +67,17 @@ static bool apply_repairs(struct planner *self, bool from_entry_point)
 
 /* Entry points go first: a library that fails alone may load well once they reach it. Every round
  * adds an entry, an alias or a tag that was not there, or removes an old alias, so the rounds end.
- */
+ * A long chain of libraries would take a round for each link, so late rounds repair all at once. */
 static void run_rounds(struct planner *self)
 {
-    while (apply_repairs(self, true) || apply_repairs(self, false))
+    for (unsigned round = 0;; round++) {
+        bool has_edited = apply_repairs(self, true);
+        if (!has_edited || round >= PATIENT_ROUNDS)
+            has_edited |= apply_repairs(self, false);
+        if (!has_edited)
+            break;
         check_again(self);
+    }
     size_t count = edit_count(self);
     if (self->model->world->site)
         editor_add_twins(&self->editor);

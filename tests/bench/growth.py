@@ -89,6 +89,21 @@ def entries_for_one_file(folder: Path, count: int) -> list:
     return ["--dry-run", folder / "site-packages"]
 
 
+def chain_of_libraries(folder: Path, count: int) -> list:
+    link = Library(soname(0), needs=[soname(999999)], flags=SMALL)
+    members = {f"d/s{count}/{soname(count)}": library(count), "d/ext.so": module(0)}
+    for n in range(count):
+        content = renumbered(link, n).replace(soname(999999).encode(), soname(n + 1).encode())
+        members[f"d/s{n}/{soname(n)}"] = content
+    install(folder, "d", members)
+    return ["--dry-run", folder / "site-packages"]
+
+
+def many_arguments(folder: Path, count: int) -> list:
+    arguments = broken_distributions(folder, count)
+    return ["check", "--json", *(f"--exclude=libabsent{n}.so" for n in range(count)), *arguments]
+
+
 def broken_wheels(folder: Path, count: int) -> list:
     for n in range(count):
         members = {f"d{n}/ext.so": module(n), f"d{n}/lib/{soname(n)}": library(n)}
@@ -111,6 +126,8 @@ SERIES = [
     Series("Libraries of one name, checked", libraries_of_one_name, 200),
     Series("Distributions in a chain of requirements, checked", chain_of_requirements, 200),
     Series("Search-path entries for one file, planned", entries_for_one_file, 40),
+    Series("Libraries in a chain, each out of reach, planned", chain_of_libraries, 20),
+    Series("Findings and options, as JSON", many_arguments, 100, status=1),
 ]
 
 

@@ -135,7 +135,7 @@ def test_dlopen_notes_and_nodeflib(tmp_path):
         ("-z,nodlopen", "flag", ["noopen"]),
         ("-z,now", "flag", ["now"]),
         ("-z,now,--disable-new-dtags", "flag", ["now"]),
-        ("-z,global", "flag", ["global"]),
+        ("-z,global", "flag", []),  # no loader reads DF_1_GLOBAL
         ("-z,pack-relative-relocs", "table", ["RELR"]),
         ("--default-symver", "table", ["VERSYM"]),
         ("-F,libreal.so", "filter", ["libreal.so"]),

@@ -72,13 +72,24 @@ bool inspect_conda_release(const struct rule_context *at)
     return true;
 }
 
-static bool is_lost(struct model *model, const char *path, enum finding_kind *kind)
+static bool is_missed(const struct check *check, const char *name)
 {
+    LIST_EACH (finding, &check->findings)
+        if (finding_code(*finding) == CODE_MISSING_LIBRARY && text_equal((*finding)->library, name))
+            return true;
+    return false;
+}
+
+/* Working environments have links that lead nowhere, so one counts only if some file needs it. */
+static bool is_lost(const struct check *check, const char *path, enum finding_kind *kind)
+{
+    struct model *model = check->model;
     const struct disk *disk = model->world->host->disk;
     enum disk_entry entry = disk->inspect(disk, path);
     const struct file *file = entry == DISK_FILE ? view_find_path(&model->view, path) : NULL;
     *kind = file ? FINDING_CUT_SHORT : FINDING_GONE_FROM_CONDA;
     return entry == DISK_NOTHING
+        || (entry == DISK_DANGLING_LINK && is_missed(check, path_name(path)))
         || (file && file->damage && strstr(file->damage, header_flaw_describe(FLAW_CUT_SHORT)));
 }
 
@@ -98,7 +109,7 @@ void inspect_conda_files(struct check *check, const struct target *target, const
                                       .target = target,
                                       .package = package->name,
                                       .fix = {.kind = FIX_CONDA_INSTALL, .target = target}};
-            if (map_get(told, path_name(path)) || !is_lost(model, path, &finding.kind))
+            if (map_get(told, path_name(path)) || !is_lost(check, path, &finding.kind))
                 continue;
             LIST_PUSH(arena, &finding.subjects,
                       (struct subject){NULL, path_relative(arena, target->root, path)});

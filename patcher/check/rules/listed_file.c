@@ -46,8 +46,9 @@ static void inspect_resized(struct check *check, const struct map *told, const s
         report(check, file, (struct route){0}, (struct finding){.kind = FINDING_CUT_SHORT});
     } else if (!file->is_module && file->facts.kind == OBJECT_LIBRARY) {
         /* What Python calls through ctypes or cffi leaves no symbol to check. Stripping changes a
-         * size too, but keeps the SONAME. */
-        bool is_renamed = !text_equal(library_name_stem(model->arena, file_soname(file)),
+         * size too, so a SONAME that fits the name speaks for the file. */
+        bool is_renamed = !file->facts.soname
+                       || !text_equal(library_name_stem(model->arena, file_soname(file)),
                                       library_name_stem(model->arena, file->name));
         const struct import_sequence *top =
             imports_of_top(model, file->target, file->owner, file->path);

@@ -1,6 +1,7 @@
 #include "patcher/check/rules/wrong_copy.h"
 
 #include "patcher/advice/installs.h"
+#include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
 #include "patcher/check/repairable.h"
@@ -107,7 +108,10 @@ static bool check_version(const struct rule_context *at)
     if (roles & (ROLE_C_LIBRARY | ROLE_COMPILER_RUNTIME))
         finding.kind =
             roles & ROLE_C_LIBRARY ? FINDING_OLD_C_LIBRARY : FINDING_OLD_COMPILER_RUNTIME;
-    finding.cause = finding.found->owner ? CAUSE_BROKEN : CAUSE_ABSENT;
+    const struct target *target = at->root->file->target;
+    bool is_condas = at->model->world->host && install_conda_records(at->model, target)->count
+                  && path_inside(target->prefix, finding.found->path);
+    finding.cause = finding.found->owner || is_condas ? CAUSE_BROKEN : CAUSE_ABSENT;
     finding.version = at->dependency->missing_version;
     if (finding.found->owner)
         finding.fix = install_required_release(at->model, at->file, finding.found->owner);

@@ -84,9 +84,10 @@ def test_it_dies_with_all_that_it_started(scene, tmp_path, ending):
     lock, ready = tmp_path / "lock", tmp_path / "ready"
     os.mkfifo(ready)
     scene.add("p", {"p.py": HANGS.format(lock=str(lock), ready=str(ready))})
-    timeout = "600" if ending else "5"
+    timeout = "60" if ending else "5"
     command = [BUILD / "wheelfix", "check", "--json", scene.prefix, "--import", "p"]
-    with subprocess.Popen([*command, "--timeout", timeout], stdout=subprocess.PIPE) as process:
+    command = ["env", "--default-signal=INT", *command, "--timeout", timeout]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         ready.read_text()
         if ending:
             process.send_signal(ending)

@@ -565,9 +565,16 @@ def opened_by_ctypes(stage):
     return scene.fails(code, NOT_FOUND, "--trace", f'{scene.environment.python} -c "{code}"')
 
 
-@example("trace-inconclusive", "warning", "status 3")
+@example("import-failed", "error", "ZeroDivisionError")
+def failing_in_python(stage):
+    scene = Scene(stage)
+    scene.add("p", {"p.py": "1 / 0"})
+    return scene.fails("import p", "ZeroDivisionError", "--import", "p")
+
+
+@example("trace-inconclusive", "error", "status 3")
 def failing_by_itself(stage):
-    return stage.check(Scene(stage).prefix, "--trace", "/bin/sh -c '/bin/true; exit 3'", expect=0)
+    return stage.check(Scene(stage).prefix, "--trace", "/bin/sh -c '/bin/true; exit 3'", expect=1)
 
 
 @example("unchecked-symbols", "note", EXT, "--with")

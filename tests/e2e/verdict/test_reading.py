@@ -280,6 +280,22 @@ def test_a_library_that_conda_lists_must_be_there(scene, replaced_by_pip):
     assert fixes == [["--force-reinstall", "z=1=0"]] * (not replaced_by_pip)
 
 
+@pytest.mark.parametrize("is_needed", [False, True])
+def test_a_link_of_conda_that_leads_nowhere_counts_if_it_is_needed(scene, is_needed):
+    (scene.prefix / "lib/libz9.so.1").symlink_to("libz9.so.1.2")
+    conda_record(scene, "z", "1", ["lib/libz9.so.1"])
+    scene.add("p", {**OTHER, "p/n.so": module(name="n", needs=["libz9.so.1"] * is_needed)})
+    assert errors(scene.stage.check(scene.prefix, expect=is_needed)) == ["deleted-file"] * is_needed
+
+
+def test_a_module_that_the_catalog_calls_required(scene):
+    init = "if not SETUP:\n    from . import _multiarray_umath"
+    core = module(name="_multiarray_umath", needs=["libcblas9.so.3"])
+    members = {"numpy/__init__.py": f"SETUP = 0\n{init}", "numpy/_multiarray_umath.so": core}
+    scene.add("numpy", {**members, "numpy/m.so": module()}, version="2.0")
+    assert only(scene.fails("import numpy", NOT_FOUND))["reach"] == "required"
+
+
 def test_qts_platform_plug_in_comes_before_its_other_troubles(scene):
     plug_ins = {
         f"PyQt5/plugins/{name}": Library(needs=[f"libabsent{n}.so.1"])

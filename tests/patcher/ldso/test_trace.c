@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "patcher/base/path.h"
 #include "tests/support/base_kit.h"
@@ -115,7 +116,7 @@ static void the_end_of_the_command_is_kept(void **state)
 static void trace_until_told_to_end(void)
 {
     struct arena arena = {0};
-    traced("kill -TERM $PPID; exec sleep 600", &arena);
+    traced(arena_printf(&arena, "kill -TERM %d; exec sleep 600", (int)getpid()), &arena);
 }
 
 static void a_signal_ends_the_command_and_leaves_no_logs(void **state)
