@@ -17,10 +17,10 @@ static void add_observation(struct observations *all, struct run *run, const str
                             struct strings names)
 {
     struct observation *observation = ARENA_NEW(&run->arena, struct observation);
-    *observation = (struct observation){.python = target->interpreter,
-                                        .names = names,
-                                        .timeout = run->request.timeout,
-                                        .target = target};
+    /* What --python names may be a wrapper, which the import has to go through too. */
+    const char *python = run->request.python ? run->request.python : target->interpreter;
+    *observation = (struct observation){
+        .python = python, .names = names, .timeout = run->request.timeout, .target = target};
     /* A folder of no environment, as `pip install --target` makes, is not on sys.path by itself. */
     LIST_EACH (other, &run->targets)
         if ((*other)->root && !(*other)->site && !(*other)->is_extension

@@ -203,18 +203,21 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
                               "{contest}", "import {second} first"},
     [FINDING_DISPLACES_QT] = {"after `import {package}`, an application of {other_package} takes "
                               "these Qt plug-ins for its own, and aborts"},
-    [FINDING_TRACED_FAILURE] = {"the traced command could not load it", NULL,
+    [FINDING_TRACED_FAILURE] = {"the code that was run could not load it", NULL,
                                 "install it, or put its folder on LD_LIBRARY_PATH"},
-    [FINDING_TRACED_OUT_OF_REACH] = {"the traced command could not load it, and the file that asks "
-                                     "is not one that a repair changes",
-                                     "{others}", "put its folder on LD_LIBRARY_PATH"},
+    [FINDING_TRACED_OUT_OF_REACH] =
+        {"the code that was run could not load it, and the file that asks "
+         "is not one that a repair changes",
+         "{others}", "put its folder on LD_LIBRARY_PATH"},
     [FINDING_TRACED_SYMBOL] = {"the traced command could not bind {demangled}", NULL,
                                "use a build that matches the installed libraries"},
     [FINDING_BREAKS_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
     [FINDING_MAY_BREAK_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
     [FINDING_IMPORT_RAISED] = {"import {package} fails, and no native code is seen to be the cause",
-                               "{quote}"},
-    [FINDING_IMPORT_ENDED] = {"import {package} ends the interpreter", "{quote}"},
+                               "{quote}",
+                               "run python -c 'import {package}' to see the whole traceback"},
+    [FINDING_IMPORT_ENDED] = {"import {package} ends the interpreter", "{quote}",
+                              "run python -X faulthandler -c 'import {package}' to see where"},
     [FINDING_IMPORT_TIMED_OUT] = {"import {package} was stopped", "{quote}",
                                   "allow more time with --timeout, or find what it waits for"},
     [FINDING_ILLEGAL_INSTRUCTION] =
@@ -222,11 +225,12 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "processor",
          "{quote}", "use a build for an older processor, or build it from source on this machine"},
     [FINDING_NATIVE_CODE_LOST] =
-        {"import {package} goes on without this file, which the loader refuses", "{quote}"},
+        {"import {package} goes on without this file, which the loader refuses", "{quote}",
+         "install the package again, or use another build of it"},
     [FINDING_REQUIREMENT_ABSENT] = {"{package} requires {line}, which is not installed"},
     [FINDING_REPAIR_TAKEN_BACK] =
         {"a repair was taken back, since import {package} had worked and failed after it",
-         "{quote}"},
+         "{quote}", "leave the package as it is, or use another build of it"},
     [FINDING_TRACE_IS_EMPTY] =
         {"the traced command started no program that uses glibc's loader, so nothing was learnt",
          NULL, "trace a command that starts Python; musl's loader cannot be traced"},

@@ -71,6 +71,15 @@ def test_a_file_of_the_current_folder_does_not_pose_as_the_package(scene):
     scene.stage.check(scene.prefix, "--import", "p", expect=1)
 
 
+def test_it_is_started_through_the_wrapper_that_was_named(scene, tmp_path):
+    scene.add("p", {"p.py": "import os; os.environ['WRAPPED']"})
+    wrapper = tmp_path / "python"
+    wrapper.write_text(f'#!/bin/sh\nWRAPPED=1 exec {scene.environment.python} "$@"\n')
+    wrapper.chmod(0o755)
+    scene.stage.check(scene.prefix, "--import", "p", expect=1)
+    scene.stage.check("--python", wrapper, "--import", "p", expect=0)
+
+
 def test_its_output_never_reaches_a_terminal_raw(scene):
     source = r"import os; os.write(1, b'\x1b[2J\xff'); raise ValueError('\x1b]0;title\x07\r')"
     scene.add("p", {"p.py": source})
