@@ -220,9 +220,12 @@
     X(UNREADABLE_FILE, UNREADABLE_FILE, WARNING)                                                   \
     X(UNREADABLE_RECORD, UNREADABLE_FILE, WARNING)                                                 \
     X(EMPTY_RECORD, UNREADABLE_FILE, NOTE)                                                         \
+    X(UNREADABLE_METADATA, UNREADABLE_FILE, WARNING)                                               \
+    X(UNREADABLE_TAGS, UNREADABLE_FILE, NOTE)                                                      \
     X(UNREADABLE_SOURCE, UNREADABLE_FILE, NOTE)                                                    \
     X(UNREADABLE_REQUIREMENT, UNREADABLE_FILE, NOTE)                                               \
     X(STALE_RECORD, STALE_RECORD, WARNING)                                                         \
+    X(GARBLED_RECORD, STALE_RECORD, WARNING)                                                       \
     X(SIGNATURE_DROPPED, SIGNATURE_DROPPED, WARNING)                                               \
     X(HOLDS_ENVIRONMENT, DOUBTFUL_TARGET, WARNING)                                                 \
     X(HOLDS_NOTHING, DOUBTFUL_TARGET, WARNING)                                                     \

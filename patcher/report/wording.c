@@ -422,6 +422,12 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "run wheelfix as a user who can read it, or install that distribution again"},
     [FINDING_EMPTY_RECORD] = {"this RECORD is empty, so a lost file would not be noticed", NULL,
                               "install that distribution again"},
+    [FINDING_UNREADABLE_METADATA] =
+        {"this metadata cannot be used, so what {package} requires is unknown: {reason}", NULL,
+         "run wheelfix as a user who can read it, or install that distribution again"},
+    [FINDING_UNREADABLE_TAGS] =
+        {"this WHEEL cannot be used, so a build for another system may go unnoticed: {reason}",
+         NULL, "run wheelfix as a user who can read it, or install that distribution again"},
     [FINDING_UNREADABLE_SOURCE] =
         {"larger than 16 MiB or not readable, so what it imports was not followed", NULL,
          "run the import with --import"},
@@ -430,6 +436,9 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_STALE_RECORD] =
         {"the input's RECORD does not describe these files as they are", NULL,
          "if you did not change them, get the wheel again; a repair lists them as they are"},
+    [FINDING_GARBLED_RECORD] =
+        {"the input's RECORD does not vouch for the files: {reason}", NULL,
+         "if you did not change it, get the wheel again; a repair writes a new RECORD"},
     [FINDING_SIGNATURE_DROPPED] =
         {"the signature is left out, since it cannot match the new RECORD", NULL,
          "sign the repaired wheel"},
