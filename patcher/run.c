@@ -2,13 +2,18 @@
 
 #include "patcher/apply/deliver.h"
 #include "patcher/apply/inner_journals.h"
+#include "patcher/base/path.h"
+#include "patcher/base/scratch_folder.h"
 #include "patcher/base/text.h"
+#include "patcher/bundle/proof.h"
 #include "patcher/check/tag_fit.h"
 #include "patcher/plan/planner.h"
 #include "patcher/plan/rehearsal.h"
 #include "patcher/resolve/model_start.h"
 #include "patcher/world/classify.h"
 #include "patcher/world/inventory.h"
+
+enum { MOST_TRIALS = 4 };
 
 /* The work on one world. */
 struct job {
@@ -20,7 +25,8 @@ struct job {
     struct check check;
     struct findings findings; /* after the plan */
     struct products products;
-    struct bundle *bundle; /* with --bundle */
+    struct bundle *bundle;        /* with --bundle */
+    struct real_loads real_loads; /* and with --import */
 };
 
 static bool find_targets(struct run *run, struct error *err)
@@ -70,6 +76,9 @@ static bool list_outcomes(struct run *run, struct error *err)
             return error_set(
                 err, "%s: --import is for what is installed, or for --bundle, and this is a wheel",
                 (*target)->path);
+        if (is_wheel && request_imports(request) && !request->python)
+            return error_set(err, "%s: name the interpreter that is to import it with --python",
+                             (*target)->path);
         if (!is_wheel && request_imports(request) && !(*target)->interpreter)
             return error_set(err, "%s: no interpreter is known for it; name one with --python",
                              (*target)->path);
@@ -122,7 +131,8 @@ static bool bundle(struct job *job, struct error *err)
     if (!run->machine)
         run->machine =
             build_machine_start(&REAL_DISK, &run->request.settings.bundling, &run->arena);
-    struct bundle_request request = {&run->request.settings, run->machine, job->workers};
+    struct bundle_request request = {&run->request.settings, run->machine, job->workers,
+                                     &job->real_loads};
     job->bundle = ARENA_NEW(job->model.arena, struct bundle);
     return bundle_plan(&job->model, &request, job->bundle, &job->findings, err);
 }
@@ -151,6 +161,61 @@ static bool plan(struct job *job, struct error *err)
             warn(job, finding);
         }
     }
+    return true;
+}
+
+/* Imports the wheel as it was built, or else as the plan has it. That one is not compressed. */
+static bool try_imports(struct job *job, bool is_planned, struct trial *trial, struct error *err)
+{
+    const struct request *request = &job->run->request;
+    const struct world *world = job->model.world;
+    struct trial_request wanted = {.world = world,
+                                   .python = request->settings.bundling.python,
+                                   .imports = request->imports.items,
+                                   .import_count = request->imports.count,
+                                   .imports_all = request->imports_all,
+                                   .timeout = request->timeout,
+                                   .workers = job->workers};
+    struct delivery delivery = {.compression_level = &(int){0}, .workers = job->workers};
+    struct scratch_folder folder;
+    struct wheel planned = {0};
+    bool changed;
+    bool ok = scratch_folder_open(&folder, world->arena, err);
+    if (ok && is_planned) {
+        const char *path = path_join(world->arena, folder.path, path_name(world->wheel->path));
+        ok = deliver_wheel(&delivery, &job->products, path, &changed, err)
+          && wheel_open(&planned, path, err);
+    }
+    ok = ok
+      && trial_run(trial, &wanted, is_planned ? &planned : &world->wheel->wheel,
+                   path_join(world->arena, folder.path, "env"), err);
+    wheel_release(&planned);
+    scratch_folder_close(&folder);
+    return ok || error_prefix(err, "--import");
+}
+
+/* The result may get further than the wheel as it was built, and open more. A wheel that already
+ * has an error is not imported again. */
+static bool plan_with_imports(struct job *job, struct error *err)
+{
+    const struct world *world = job->model.world;
+    struct trial input;
+    struct trial result;
+    if (!trial_check_python(world, job->run->request.settings.bundling.python_folder, err)
+        || !try_imports(job, false, &input, err))
+        return false;
+    real_loads_add(&job->real_loads, &input, &job->model);
+    unsigned trials = 0;
+    do {
+        if (!plan(job, err))
+            return false;
+        if (findings_fail(&job->findings, false))
+            return true;
+        if (!try_imports(job, true, &result, err))
+            return false;
+    } while (++trials < MOST_TRIALS && real_loads_add(&job->real_loads, &result, &job->model));
+    proof_report(&job->model, job->bundle, &input, &result, &job->findings);
+    job->outcomes->observations = result.observations;
     return true;
 }
 
@@ -243,7 +308,9 @@ static void work_on(struct job *job, const struct world *world)
     }
     struct error err;
     bool repairing = request->command == COMMAND_REPAIR || request->settings.bundling.is_on;
-    bool ok = repairing ? plan(job, &err) : check(job, &err);
+    bool ok = world->wheel && request_imports(request) ? plan_with_imports(job, &err)
+            : repairing                                ? plan(job, &err)
+                                                       : check(job, &err);
     if (ok && !repairing)
         ok = rehearse(job, &err);
 

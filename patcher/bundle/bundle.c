@@ -132,8 +132,11 @@ static void take_settings(struct bundler *self, const struct settings *settings)
 bool bundle_plan(struct model *model, const struct bundle_request *request, struct bundle *bundle,
                  struct findings *findings, struct error *err)
 {
-    struct bundler self = {
-        .model = model, .machine = request->machine, .findings = findings, .editor.model = model};
+    struct bundler self = {.model = model,
+                           .machine = request->machine,
+                           .real_loads = request->real_loads,
+                           .findings = findings,
+                           .editor.model = model};
     *bundle = (struct bundle){0};
     take_settings(&self, request->settings);
     struct tag_goal goal;
@@ -146,7 +149,7 @@ bool bundle_plan(struct model *model, const struct bundle_request *request, stru
             bundler_report(&self, NULL, (struct finding){.kind = FINDING_NOTHING_TO_TAG});
         return true;
     }
-    self.policy = goal.policy;
+    self.policy = bundle->policy = goal.policy;
     view_apply(&model->view, (struct edit){.kind = EDIT_AIM_AT_TAG, .text = goal.policy->tag});
 
     survey_run(&self);

@@ -6,6 +6,7 @@
 
 #include "patcher/base/workers.h"
 #include "patcher/bundle/build_machine.h"
+#include "patcher/bundle/real_loads.h"
 #include "patcher/resolve/supply.h"
 
 /* A library that the wheel needs and does not get a copy of. */
@@ -20,6 +21,7 @@ struct bundle {
     struct {
         LIST_OF(struct left_out);
     } left_out;
+    const struct policy *policy; /* that was aimed at; NULL for a pure wheel */
 };
 
 struct bundle_request {
@@ -27,6 +29,7 @@ struct bundle_request {
         *settings; /* the model gets a copy, with what is learnt about the wheel */
     struct build_machine *machine;
     const struct workers *workers;
+    const struct real_loads *real_loads; /* empty without --import */
 };
 
 /* Extends the empty plan of a wheel's model. What stands in the way goes into `findings`. Fails if

@@ -3,6 +3,7 @@
 #define WHEELFIX_BUNDLE_BUNDLER_H
 
 #include "patcher/bundle/build_machine.h"
+#include "patcher/bundle/real_loads.h"
 #include "patcher/catalog/policy.h"
 #include "patcher/plan/editor.h"
 #include "patcher/resolve/supply.h"
@@ -50,6 +51,7 @@ struct bundler {
     struct build_machine *machine;
     const struct policy *policy; /* what it guarantees is left to the host */
     struct ldso *loader;         /* on the machine, with the wheel installed; the survey sets it */
+    const struct real_loads *real_loads;
     struct findings *findings;
     struct editor editor;
     struct settings *settings; /* the model's, which gain what is learnt about this wheel */

@@ -16,7 +16,8 @@ struct reader {
     struct model *model;
     const struct distribution *owner;
     struct python_opens opens;
-    struct map served_stems; /* by script and stem: a call there gets a copy */
+    struct map served_stems;  /* by script and stem: a call there gets a copy */
+    struct map really_served; /* by name: a real import has shown a module for it */
 };
 
 static void report(struct reader *self, enum finding_kind kind, const char *script,
@@ -87,7 +88,7 @@ static void serve(struct reader *self, const char *script, const struct source_s
     strings_add_once(self->model->arena, &copy->names, name);
     map_add(self->model->arena, &self->served_stems, key_of(self, script, name));
     LIST_PUSH(self->model->arena, &self->opens, open);
-    if (open.modules.count == 0)
+    if (open.modules.count == 0 && !map_get(&self->really_served, name))
         report(self, FINDING_OUT_OF_PYTHONS_REACH, script, name, NULL);
 }
 
@@ -99,6 +100,21 @@ static void serve_request(struct reader *self, const struct bare_request *reques
         if (copy && (copy->is_included || !request->has_fallback))
             serve(self, request->script, request->step, copy, *name);
     }
+}
+
+static void serve_real_load(struct reader *self, const struct real_load *load)
+{
+    struct model *model = self->model;
+    struct copy *copy = load->module ? copy_named(self->bundler, load->name) : NULL;
+    const struct file *module = copy ? view_find_path(&model->view, load->module) : NULL;
+    if (!module || !can_load_first(model, module))
+        return;
+    struct python_open open = {.name = load->name, .copy = copy};
+    LIST_PUSH(model->arena, &open.modules, module);
+    LIST_PUSH(model->arena, &self->opens, open);
+    map_add(model->arena, &self->really_served, load->name);
+    if (load->was_sought && !strings_match(&model->settings->bundling.included, load->name))
+        report(self, FINDING_FOUND_BY_PYTHON_HERE, load->requester, load->name, load->found);
 }
 
 /* A computed name may be that of an included library which the script mentions. */
@@ -165,6 +181,8 @@ struct python_opens python_opens_find(struct bundler *bundler)
     struct model *model = bundler->model;
     struct reader self = {
         .bundler = bundler, .model = model, .owner = model->world->wheel->distributions.items[0]};
+    LIST_EACH (load, bundler->real_loads)
+        serve_real_load(&self, load);
     struct bare_requests requests = bare_requests_of(model, self.owner);
     LIST_EACH (request, &requests)
         serve_request(&self, request);

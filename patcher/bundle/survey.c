@@ -334,20 +334,60 @@ static void walk_from_wheel(struct walk *self)
     }
 }
 
+static void include(struct walk *self, const char *name, const struct file *library)
+{
+    const struct file *found = map_get(&self->first_answers, name);
+    found = found ? found : library;
+    if (found->kind != FILE_HOST || id_map_get(&self->given, file_content_id(found)))
+        return;
+    struct copy *copy = make_copy(self, found);
+    copy->is_included = true;
+    if (!copy->overrides_wheel)
+        strings_add_once(self->model->arena, &copy->names, name);
+    if (!id_map_get(&self->visited, ID(copy->file)))
+        walk_from(self, copy->found);
+}
+
 static void walk_from_included(struct walk *self)
 {
     struct inclusions inclusions = included_find(self->bundler);
-    LIST_EACH (inclusion, &inclusions) {
-        const struct file *found = map_get(&self->first_answers, inclusion->name);
-        found = found ? found : inclusion->library;
-        if (found->kind != FILE_HOST || id_map_get(&self->given, file_content_id(found)))
+    LIST_EACH (inclusion, &inclusions)
+        include(self, inclusion->name, inclusion->library);
+}
+
+/* What the host's own libraries open is the host's business. A script needs a module that can load
+ * the copy for it. */
+static bool is_for_wheel(struct walk *self, const struct real_load *load)
+{
+    if (load->asker != ASKED_BY_MACHINE)
+        return load->asker == ASKED_BY_WHEEL || load->module;
+    const struct file *requester = view_find_path(self->loader->view, load->requester);
+    return requester && copy_for(self, requester);
+}
+
+static bool is_nobodys(struct walk *self, const char *name)
+{
+    struct model *model = self->model;
+    enum supply_kind kind =
+        supply_of(model, self->bundler->policy, view_first_file(&model->view), name).kind;
+    return kind == SUPPLY_INCLUDED
+        || (kind == SUPPLY_NONE
+            && (self->has_mpi || !(catalog_roles(model->catalog, name) & ROLE_MPI)));
+}
+
+static void walk_from_opened(struct walk *self)
+{
+    LIST_EACH (load, self->bundler->real_loads) {
+        const struct file *found = real_load_is_by_name(load) && is_for_wheel(self, load)
+                                     ? view_find_path(self->loader->view, load->found)
+                                     : NULL;
+        if (!found || found->facts.kind != OBJECT_LIBRARY)
             continue;
-        struct copy *copy = make_copy(self, found);
-        copy->is_included = true;
-        if (!copy->overrides_wheel)
-            strings_add_once(self->model->arena, &copy->names, inclusion->name);
-        if (!id_map_get(&self->visited, ID(copy->file)))
-            walk_from(self, copy->found);
+        if (is_excluded_by_path(self, found))
+            strings_add_once(self->model->arena, &self->left_out, load->name);
+        else if (is_nobodys(self, load->name) && is_nobodys(self, file_soname(found))
+                 && !copies_driver_name(self->bundler, found))
+            include(self, load->name, found);
     }
 }
 
@@ -370,6 +410,7 @@ void survey_run(struct bundler *bundler)
     bundler->loader = self.loader;
     walk_from_wheel(&self);
     walk_from_included(&self);
+    walk_from_opened(&self);
     exclude_by_name(&self);
 
     /* A file often has no path of its own to what another has loaded. */

@@ -198,6 +198,11 @@
     X(WAY_TO_EXCLUDED, ABSOLUTE_PATH_ENTRY, NOTE)                                                  \
     X(OPENED_BY_PYTHON_HERE, MISSING_LIBRARY, WARNING)                                             \
     X(FOUND_BY_PYTHON_HERE, MISSING_LIBRARY, WARNING)                                              \
+    X(TAKEN_BY_NAME, HOST_COPY, WARNING)                                                           \
+    X(TAKEN_BY_PATH, HOST_COPY, WARNING)                                                           \
+    X(IMPORT_FAILS_AS_BUILT, IMPORT_FAILED, ERROR)                                                 \
+    X(IMPORT_FAILS_ONCE_BUNDLED, IMPORT_FAILED, ERROR)                                             \
+    X(IMPORT_PROVES_NOTHING, TRACE_INCONCLUSIVE, WARNING)                                          \
     X(OUT_OF_PYTHONS_REACH, OFF_PATH, WARNING)                                                     \
     X(NOT_ON_BUILD_MACHINE, MISSING_LIBRARY, ERROR)                                                \
     X(CANNOT_BE_BUNDLED, MISSING_LIBRARY, ERROR)                                                   \

@@ -181,6 +181,7 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
     }
     const char *where =
         command == COMMAND_CHECK && outcome->observations.count && printer->imports_only
+                && !outcome->bundle
             ? "in what was imported"
         : command == COMMAND_CHECK
             ? arena_printf(arena, "in %s", printer_count(printer, outcome->file_count, "ELF file"))

@@ -370,6 +370,24 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "{path}",
          "pass --include {library} and open it by that name or by its path, since find_library "
          "sees no copy; or --exclude it if hosts provide it"},
+    [FINDING_TAKEN_BY_NAME] = {"the bundled wheel still takes it from this machine", "{path}",
+                               "pass --include {library} and open the copy by its path, or "
+                               "--exclude it if hosts provide it"},
+    [FINDING_TAKEN_BY_PATH] = {"the bundled wheel still takes it from this machine, by its path",
+                               "{path}",
+                               "add it with --add-file and have the code open that copy, or "
+                               "--exclude it if hosts have it there"},
+    [FINDING_IMPORT_FAILS_AS_BUILT] =
+        {"import {package} fails, both before and after bundling", "{quote}",
+         "if it needs another package, install that for --python or name its wheel with --with"},
+    [FINDING_IMPORT_FAILS_ONCE_BUNDLED] =
+        {"import {package} works as the wheel was built, and fails once it is bundled", "{quote}",
+         "add what a copied library seeks beside itself with --add-file, or --exclude that "
+         "library"},
+    [FINDING_IMPORT_PROVES_NOTHING] =
+        {"the imports load none of the wheel's native code, so they prove nothing", NULL,
+         "name an extension module with --import, and use a --python that has no editable install "
+         "of it"},
     [FINDING_OUT_OF_PYTHONS_REACH] =
         {"bundled, but Python code opens it by this name before any module could load it", NULL,
          "open the copy by its path, or import one of the package's extension modules first"},
