@@ -1,4 +1,4 @@
-"""Projects whose libraries need more than they link, built from source and put to work in a bare root.
+"""Projects whose libraries need more than they link, built from source and run in a bare root.
 
 Each test follows the finding: it adds the files that it names, and makes the setting.
 """
@@ -161,9 +161,9 @@ def test_a_licence_from_rpm(wheelfix, tmp_path):
 
 
 # abi3audit looks only at files whose names end with .so; a wheel such as shiboken6 has more.
-ABI3 = """argon2-cffi-bindings==25.1.0 bcrypt==4.3.0 cryptography==46.0.3 nh3==0.3.0 protobuf==6.32.1
-    psutil==7.1.0 pycryptodome==3.23.0 pynacl==1.6.0 safetensors==0.6.2 tornado==6.5.2
-    pyzmq==27.1.0"""
+ABI3 = """argon2-cffi-bindings==25.1.0 bcrypt==4.3.0 cryptography==46.0.3 nh3==0.3.0
+    protobuf==6.32.1 psutil==7.1.0 pycryptodome==3.23.0 pynacl==1.6.0 safetensors==0.6.2
+    tornado==6.5.2 pyzmq==27.1.0"""
 
 
 @pytest.fixture(scope="module")
