@@ -115,7 +115,8 @@ void outcome_take_changes(struct outcome *outcome, const struct products *produc
                        arena);
     }
     LIST_EACH (edit, &view->plan)
-        if (!edit->file || (edit->file->target == outcome->target && !view_removes(view, edit->file)))
+        if (!edit->file
+            || (edit->file->target == outcome->target && !view_removes(view, edit->file)))
             take_release_edit(outcome, edit, arena);
     const struct wheel *wheel = &outcome->target->wheel;
     if (view->index.made_platlib)

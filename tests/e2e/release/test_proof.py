@@ -1,5 +1,6 @@
 """--bundle --import: what a real import opens is bundled, and the result is imported."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -57,6 +58,18 @@ def test_a_name_that_python_computes(stage, is_linked):
     report = stage.repair("--bundle", "--strict", *PROVE, wheel, env={"LD_LIBRARY_PATH": folder})
     shutil.rmtree(folder)
     assert stage.load(*report.outputs, code="import app; print(app.lib.leaf())").succeeded() == "2"
+
+
+def test_a_name_that_find_library_gives_is_a_warning(stage):
+    """The copy is loaded here only because this machine has the library too."""
+    source = "from . import _ext\nimport ctypes.util\n"
+    source += "ctypes.CDLL(ctypes.util.find_library('fael'[::-1]))"
+    folder = machine(stage, LEAF)
+    (folder / "libleaf.so").symlink_to(LEAF.soname)
+    wheel = stage.app(ext(), {"app/__init__.py": source})
+    env = {"LD_LIBRARY_PATH": folder, "PATH": os.environ["PATH"]}
+    report = stage.withheld("--strict", *PROVE, wheel, env=env)
+    assert unfixed(report) == {("missing-library", LEAF.soname)}
 
 
 def test_a_name_that_python_opens_before_any_module_is_a_warning(stage):
