@@ -124,6 +124,8 @@ static void add_repair(const struct adviser *self, const struct finding *finding
         command_add(&command, arena, *word, NULL);
     if (target->context_only)
         command_add(&command, arena, target->argument, NULL);
+    else if (finding->is_beyond_import)
+        command_add_without_imports(&command, self->arguments, arena);
     else
         command_add_all(&command, self->arguments, arena);
     if (is_outside && !target_prefix_holds(target, file->path))

@@ -63,3 +63,14 @@ const char *commands_line(const char *lead, const struct shell_commands *command
     const char *line = strings_join(arena, &lines, " && ");
     return lead ? arena_printf(arena, "%s: %s", lead, line) : line;
 }
+
+void command_add_without_imports(struct shell_command *command, const struct strings *arguments,
+                                 struct arena *arena)
+{
+    for (size_t i = 0; i < arguments->count; i++) {
+        if (text_equal(arguments->items[i], "--import"))
+            i++;
+        else if (!text_equal(arguments->items[i], "--import-all"))
+            command_add(command, arena, arguments->items[i], NULL);
+    }
+}

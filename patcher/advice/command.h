@@ -34,4 +34,8 @@ const char *command_line(const struct shell_command *command, struct arena *aren
 const char *commands_line(const char *lead, const struct shell_commands *commands,
                           struct arena *arena);
 
+/* Adds the arguments of a wheelfix command, but not --import and --import-all. */
+void command_add_without_imports(struct shell_command *command, const struct strings *arguments,
+                                 struct arena *arena);
+
 #endif

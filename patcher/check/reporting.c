@@ -52,8 +52,15 @@ static void repeat_for_root(const struct rule_context *at, struct finding findin
 /* With --import, only what an import has stumbled over is repaired. */
 static bool is_needed_by_import(const struct rule_context *at)
 {
-    return !root_has_loaded(at->root)
-        || traced_failure_is_fatal(at->model,
+    const struct sighting *seen = at->root ? at->root->seen : NULL;
+    if (!seen || !at->dependency)
+        return !root_has_loaded(at->root);
+    if (!root_has_loaded(at->root) && !dependency_is_deferred(at->dependency))
+        return true;
+    /* musl does not tell what native code has opened. */
+    if (!seen->observation->trace.saw_loader)
+        return seen->import->status != IMPORT_OK;
+    return traced_failure_is_fatal(at->model,
                                    traced_failure(at->model, at->file, at->dependency->name));
 }
 
@@ -61,11 +68,13 @@ bool rule_report(const struct rule_context *given, struct finding finding)
 {
     struct rule_context *at = &(struct rule_context){0};
     *at = *given;
+    finding.is_beyond_import = !is_needed_by_import(at);
     if (!relevance_settle(at, &finding) || !complete(at, &finding))
         return false;
     if (finding_code(&finding) == CODE_SHADOWED)
         id_map_add(&at->check->arena, &at->check->cache->shadowed, ID(at->file));
-    finding.repairable &= !finding.is_other_build && !finding.is_unused && is_needed_by_import(at);
+    finding.repairable &=
+        !finding.is_other_build && !finding.is_unused && !finding.is_beyond_import;
     repeat_for_root(at, finding);
     bool is_admitted =
         settings_admit(at->model->settings, &at->check->findings, finding, at->model->arena);

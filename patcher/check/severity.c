@@ -156,7 +156,9 @@ void severity_settle(const struct rule_context *at, struct finding *finding)
                       && !world_has_in_site(world, root);
     if (finding->is_expected || finding->is_other_build || finding->is_unused)
         finding->severity = SEVERITY_NOTE;
-    /* The fault of a wheel that is only installed alongside is not this wheel's. */
-    if (world->wheel && !world_judges(world, at->file))
+    /* Neither stops what was asked for: the fault of a wheel that is only installed alongside, and
+     * a library that is opened after the import. */
+    if ((world->wheel && !world_judges(world, at->file))
+        || (finding->is_beyond_import && is_opened_later(at)))
         finding->severity = MIN_OF(finding->severity, SEVERITY_WARNING);
 }

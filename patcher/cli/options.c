@@ -128,8 +128,8 @@ void options_print_help(FILE *stream)
           "  wheelfix check    [OPTIONS] TARGET...   say what will not load, and what to do\n"
           "  wheelfix undo     [OPTIONS] TARGET...   restore what was repaired in place\n\n"
           "A TARGET is a wheel, a site-packages folder, an environment's prefix, a folder\n"
-          "of wheels, any other folder, or one ELF file. With check or --import, the\n"
-          "default is the active environment, or else .venv.\n\n"
+          "of wheels, any other folder, or one ELF file. With check, undo or --import,\n"
+          "the default is the active environment, or else .venv.\n\n"
           "Options (* may be repeated):\n",
           stream);
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++) {
@@ -492,7 +492,7 @@ static void choose_default_target(struct options *options, struct arena *arena)
 {
     struct request *request = &options->request;
     if (request->targets.count || request->python || request->settings.bundling.is_on
-        || (request->command != COMMAND_CHECK && !request_imports(request)))
+        || (request->command == COMMAND_REPAIR && !request_imports(request)))
         return;
     const char *active =
         variable("VIRTUAL_ENV") ? variable("VIRTUAL_ENV") : variable("CONDA_PREFIX");

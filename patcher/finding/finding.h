@@ -128,13 +128,14 @@ struct finding {
     const struct file *root; /* the start of the load in which it was first met, or NULL */
     enum reach reach;
     enum cause cause;
-    const char *import;  /* the module whose import gets there, or NULL */
-    bool was_run;        /* that import is a real one */
-    bool is_expected;    /* it is a note, whatever its kind */
-    bool is_unused;      /* no module loads the subjects */
-    bool is_preloaded;   /* Python code may load the library first */
-    bool is_other_build; /* another build of the subjects works */
-    bool repairable;     /* a plain repair has a repair for it */
+    const char *import;    /* the module whose import gets there, or NULL */
+    bool was_run;          /* that import is a real one */
+    bool is_expected;      /* it is a note, whatever its kind */
+    bool is_unused;        /* no module loads the subjects */
+    bool is_beyond_import; /* the imports that were run do not need its repair */
+    bool is_preloaded;     /* Python code may load the library first */
+    bool is_other_build;   /* another build of the subjects works */
+    bool repairable;       /* a plain repair has a repair for it */
     bool fixed;
     struct fix fix;
 

@@ -129,6 +129,7 @@
     X(TRACED_SYMBOL, TRACED_FAILURE, ERROR)                                                        \
     X(BREAKS_SYSTEM_FILE, SHADOWED, ERROR)                                                         \
     X(MAY_BREAK_SYSTEM_FILE, SHADOWED, WARNING)                                                    \
+    X(NO_SUCH_MODULE, IMPORT_FAILED, ERROR)                                                        \
     X(IMPORT_RAISED, IMPORT_FAILED, ERROR)                                                         \
     X(IMPORT_ENDED, IMPORT_FAILED, ERROR)                                                          \
     X(IMPORT_TIMED_OUT, IMPORT_FAILED, ERROR)                                                      \

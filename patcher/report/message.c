@@ -33,7 +33,7 @@ struct shell_command import_command(const struct strings *names, const struct st
     command_add(&command, arena, "wheelfix", "check", NULL);
     LIST_EACH (name, names)
         command_add(&command, arena, "--import", *name, NULL);
-    command_add_all(&command, arguments, arena);
+    command_add_without_imports(&command, arguments, arena);
     return command;
 }
 

@@ -213,6 +213,9 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
                                "use a build that matches the installed libraries"},
     [FINDING_BREAKS_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
     [FINDING_MAY_BREAK_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
+    [FINDING_NO_SUCH_MODULE] =
+        {"this environment has no module {package}", NULL,
+         "install it here; the name to import can differ from the name that pip takes"},
     [FINDING_IMPORT_RAISED] = {"import {package} fails, and no native code is seen to be the cause",
                                "{quote}",
                                "run python -c 'import {package}' to see the whole traceback"},

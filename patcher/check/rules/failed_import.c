@@ -191,6 +191,8 @@ static void inspect_failure(struct check *check, const struct observation *obser
     struct finding finding = {
         .kind = FINDING_IMPORT_RAISED, .quote = import->message, .package = import->name};
     const struct file *file = NULL;
+    if (text_equal(import->absent_module, import->name))
+        finding = (struct finding){.kind = FINDING_NO_SUCH_MODULE, .package = import->name};
     if (!import->has_exception) {
         file = file_that_crashed(check->model, observation);
         finding.kind = trace->timed_out                            ? FINDING_IMPORT_TIMED_OUT

@@ -52,7 +52,7 @@ from tests.e2e.stage import EXT, LEAF, ext, run_in, under
         ("--python site", "--python site: a folder"),
         ("check -w out a.whl", "--wheel-dir"),
         ("undo a.whl", "a.whl"),
-        ("undo", "--help"),
+        ("repair", "--help"),
         ("", "--help"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from fixtures.binaries import Library
 from fixtures.tree import differences, snapshot
 from tests.e2e.imported import CORE, errors, graded, module
-from tests.e2e.stage import NOT_FOUND, only, under
+from tests.e2e.stage import NOT_FOUND, only, under, with_dlopen_note
 
 ENGINE = "libengine.so.4"
 LOADS_M = "from . import m"
@@ -40,6 +40,21 @@ def test_only_what_the_import_needs_is_reported_and_repaired(scene):
     scene.fails("import q", NOT_FOUND, "--import", "q")
     scene.stage.wheelfix("undo", scene.prefix, expect=0)
     assert differences(before, snapshot(scene.site)) == []
+
+
+def test_what_is_opened_after_the_import_is_left_to_a_plain_repair(scene):
+    later = Library(ENGINE)
+    own = with_dlopen_note(module(CORE), f'[{{"soname":["{ENGINE}"],"priority":"required"}}]')
+    members = {"p/__init__.py": LOADS_M, "p/m.so": own, **under("p/lib", CORE)}
+    scene.add("p", {**members, **under("p/later", later)})
+    scene.repair("--import", "p", "--dry-run")
+    report = scene.repair("--import", "p")
+    assert [change["new"] for change in report.changes()] == ["$ORIGIN/lib"]
+    ((_, *words),) = only(report, library=ENGINE, severity="warning")["commands"]
+    scene.stage.wheelfix(*words, expect=0)
+    assert scene.works("import p", "--import", "p").findings() == []
+    scene.stage.wheelfix("undo", env={"VIRTUAL_ENV": str(scene.prefix)}, expect=0)
+    scene.environment.run("import p").failed(NOT_FOUND)
 
 
 def test_a_repair_goes_on_through_names_that_only_a_run_shows(scene):
@@ -114,6 +129,11 @@ def test_a_failure_that_the_model_cannot_explain_is_quoted(scene, source, quote)
     assert quote in finding["message"]
     assert finding["commands"] == []
     assert statuses(report) == {"p": "failed"}
+
+
+def test_a_name_that_is_not_installed(scene):
+    finding = only(scene.fails("import pandsa", "No module", "--import", "pandsa"))
+    assert finding["message"] == "this environment has no module pandsa"
 
 
 def test_a_probe_that_fails_is_not_blamed_for_another_failure(scene):

@@ -73,7 +73,7 @@ static void values_reach_their_fields(void **state)
 static void bad_usage_names_the_option_and_what_it_takes(void **state)
 {
     static const char *const cases[][2] = {
-        {"undo", "name a wheel"},
+        {"repair", "name a wheel"},
         {"--timeout 5 a", "--timeout needs --import"},
         {"-x a", "unknown option -x"},
         {"--dry a", "unknown option --dry; did you mean --dry-run?"},
