@@ -1,6 +1,6 @@
 /* The stated limits, besides those in archive.h and record.h. Each lies well above any real wheel
- * and is checked before the work or the memory that it bounds is spent. docs/wheel-rewriting.md
- * repeats them for users. */
+ * and is checked before the work or the memory that it bounds is spent.
+ * docs/contributing/wheel-rewriting.md repeats them for users. */
 #ifndef WHEELFIX_WHEEL_LIMITS_H
 #define WHEELFIX_WHEEL_LIMITS_H
 

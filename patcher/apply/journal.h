@@ -1,5 +1,5 @@
-/* The journal as data and as text. docs/journal-format.md is the specification; journals that
- * users already have must stay readable. Nothing here touches the disk. */
+/* The journal as data and as text. docs/contributing/journal-format.md is the specification;
+ * journals that users already have must stay readable. Nothing here touches the disk. */
 #ifndef WHEELFIX_APPLY_JOURNAL_H
 #define WHEELFIX_APPLY_JOURNAL_H
 

@@ -1,5 +1,6 @@
 /* What is known about libraries beyond their own bytes. The data is in the .tsv files of data/,
- * compiled in; docs/catalog.md describes it. Once loaded it is only read, from any thread. */
+ * compiled in; docs/contributing/catalog.md describes it. Once loaded it is only read, from any
+ * thread. */
 #ifndef WHEELFIX_CATALOG_CATALOG_H
 #define WHEELFIX_CATALOG_CATALOG_H
 

@@ -51,6 +51,10 @@ bool relevance_settle(struct rule_context *at, struct finding *finding)
         const struct observed_import *failure = observation_failure(observation);
         const struct observed_import *import =
             import_stopped_by(at->model, observation, at->file, &has_loaded);
+        if (failure && strstr(failure->message, at->file->listed_name)) {
+            import = failure;
+            finding->cause = finding->cause == CAUSE_UNVERIFIED ? CAUSE_BROKEN : finding->cause;
+        }
         /* Source stands in for a module that is for another interpreter. */
         if (import && import->status == IMPORT_OK
             && (finding->cause == CAUSE_UNVERIFIED || finding->cause == CAUSE_ABSENT))

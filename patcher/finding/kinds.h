@@ -1,4 +1,4 @@
-/* Every finding there is. docs/architecture.md has the steps to add one. */
+/* Every finding there is. docs/contributing/architecture.md has the steps to add one. */
 #ifndef WHEELFIX_FINDING_KINDS_H
 #define WHEELFIX_FINDING_KINDS_H
 

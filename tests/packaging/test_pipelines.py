@@ -1,4 +1,4 @@
-"""The recipes of docs/pipelines.md, as written."""
+"""The recipes of docs/releasing.md and docs/images.md, as written."""
 
 import json
 import re
@@ -21,7 +21,7 @@ from tests.real.bare_root import import_in, make_bare_root
 from tests.real.downloads import download
 from tests.real.installs import uv_install
 
-PAGE = "pipelines.md"
+PAGE = "releasing.md"
 NOT_FOUND = "cannot open shared object file"
 HELPER = Library("libhelper.so.1", exports=["helper"], value=7)
 
@@ -188,7 +188,7 @@ def test_a_libfoo_and_foo_pair(tmp_path, build):
 
 
 def test_dockerfile(tmp_path, split_env, build):
-    (dockerfile,) = blocks(PAGE, "Dockerfile")
+    (dockerfile,) = blocks("images.md", "Dockerfile")
     steps = re.findall(r"^RUN (.*)", dockerfile.replace("\\\n", ""), re.MULTILINE)
     wheels = make_wheels(tmp_path / "wheels")
     (tmp_path / "requirements.txt").write_text("".join(f"{wheel}\n" for wheel in wheels))
@@ -208,7 +208,7 @@ def broken(tmp_path):
 
 
 def test_gate(tmp_path, build, wheelfix, broken):
-    gate, _ = blocks(PAGE, "A gate")
+    gate, _ = blocks("images.md", "A gate")
     assert shell(gate, tmp_path, build).code == 1
     wheelfix("-w", "dist", broken, expect=0)
     shell(gate, tmp_path, build).succeeded()
@@ -217,7 +217,7 @@ def test_gate(tmp_path, build, wheelfix, broken):
 
 
 def test_listing_the_gates_objections(tmp_path, build, broken):
-    gate, listing = blocks(PAGE, "A gate")
+    gate, listing = blocks("images.md", "A gate")
     shell(gate, tmp_path, build).failed()
     (finding,) = json.loads((tmp_path / "report.json").read_text())["targets"][0]["findings"]
     row = [f"dist/{broken.name}", "error", finding["code"], "libhelper.so.1"]

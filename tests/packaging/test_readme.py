@@ -1,7 +1,8 @@
-"""The wheelfix commands of the README, as written."""
+"""The README and the guide to a failing import, as written but for the package's name."""
 
 import re
-import tomllib
+
+import pytest
 
 from fixtures.binaries import Library, Module
 from fixtures.command import ROOT
@@ -13,19 +14,45 @@ from tests.packaging.pages import blocks, shell
 
 README = (ROOT / "README.md").read_text()
 NOT_FOUND = "cannot open shared object file"
-CHECK, REPAIR, UNDO, REPAIR_WHEELS, BUNDLE = re.findall(r"^wheelfix .*#.*", README, re.MULTILINE)
+LINES = re.findall(r"^wheelfix .*#.*", README.replace("torch", "example"), re.MULTILINE)
+EXPLAIN, REPAIR, UNDO, IMPORT_ALL, READ, REPAIR_WHEELS, BUNDLE = LINES
 
 
-def test_explain_repair_and_undo(tmp_path, build):
+@pytest.fixture
+def broken(tmp_path, monkeypatch):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
     environment = make_environment(tmp_path / ".venv", split=True)
     environment.install(*make_wheels(tmp_path / "wheels"))
-    before = snapshot(environment.prefix)
     environment.run(IMPORT).failed(NOT_FOUND)
-    shell(CHECK, tmp_path, build).failed("libcublas.so.11")
-    shell(REPAIR, tmp_path, build).succeeded()
-    assert environment.run(IMPORT).succeeded() == "42"
+    return environment
+
+
+def test_explain_repair_and_undo(tmp_path, build, broken):
+    before = snapshot(broken.prefix)
+    for check in (EXPLAIN, IMPORT_ALL, READ):
+        shell(check, tmp_path, build).failed("libcublas.so.11")
+    assert "import example works" in shell(REPAIR, tmp_path, build).succeeded()
+    assert broken.run(IMPORT).succeeded() == "42"
     shell(UNDO, tmp_path, build).succeeded()
-    assert snapshot(environment.prefix) == before
+    assert snapshot(broken.prefix) == before
+
+
+@pytest.mark.parametrize("heading", ["Repair it", "If it fails after the import"])
+def test_the_guide_to_a_failing_import(tmp_path, build, broken, heading):
+    def lines(title):
+        text = blocks("import-fails.md", title)[0].replace("; torch.ones(3)", "")
+        return text.replace("torch", "example").splitlines()
+
+    before = snapshot(broken.prefix)
+    shell(*lines("Find the cause"), tmp_path, build).failed("off-path")
+    look, repair = lines(heading)
+    assert "libcublas.so.11" in shell(look, tmp_path, build).stdout
+    assert snapshot(broken.prefix) == before
+    shell(repair, tmp_path, build).succeeded()
+    assert broken.run(IMPORT).succeeded() == "42"
+    shell(*lines("Take the repair back"), tmp_path, build).succeeded()
+    assert snapshot(broken.prefix) == before
 
 
 def test_repair_wheels(tmp_path, build, split_env):
@@ -45,9 +72,3 @@ def test_release(tmp_path, build, plain_env):
     shell(BUNDLE, tmp_path, build, LD_LIBRARY_PATH=libraries).succeeded()
     plain_env.install(*tmp_path.glob("wheelhouse/*manylinux*"))
     assert plain_env.run(IMPORT).succeeded() == "7"
-
-
-def test_the_pipeline_line_is_the_one_that_the_recipe_tests_run():
-    (line,) = re.findall(r"^```toml\n(.*?)^```", README, re.MULTILINE | re.DOTALL)
-    recipe = tomllib.loads(blocks("pipelines.md", "A CUDA extension")[0])
-    assert tomllib.loads(line).items() <= recipe["tool"]["cibuildwheel"]["linux"].items()

@@ -39,6 +39,20 @@ static bool record_is_current(const struct distribution *owner)
     return owner->record && owner->installer != INSTALLER_CONDA && !owner->is_superseded;
 }
 
+/* Users know a distribution by the package that has its name, which may load through another. */
+static const char *import_to_name(struct model *model, const struct file *file, const char *own)
+{
+    LIST_EACH (name, &file->owner->tops) {
+        const char *init =
+            arena_printf(model->arena, "%s/%s/__init__.py", file->target->root, *name);
+        if (!strcasecmp(*name, file->owner->metadata.name)
+            && id_map_get(&imports_of_top(model, file->target, file->owner, init)->has_loading_call,
+                          ID(file->owner)))
+            return *name;
+    }
+    return own;
+}
+
 static void inspect_resized(struct check *check, const struct map *told, const struct file *file)
 {
     struct model *model = check->model;
@@ -57,7 +71,7 @@ static void inspect_resized(struct check *check, const struct map *told, const s
                 && scripts_that_load(model, file->owner).count))
             report(check, file,
                    (struct route){.reach = is_renamed ? REACH_REQUIRED : REACH_OPTIONAL,
-                                  .import = top->import},
+                                  .import = import_to_name(model, file, top->import)},
                    (struct finding){.kind = FINDING_LIBRARY_REPLACED, .cause = CAUSE_UNVERIFIED});
     }
 }

@@ -1,6 +1,7 @@
 """What reading can show about an import, and what it leaves unverified. Python judges each row."""
 
 import json
+import struct
 
 import pytest
 
@@ -332,3 +333,32 @@ def test_an_ignore_that_matches_nothing_is_a_note(scene):
     scene.add("p", {"p/m.so": module(needs=[ABSENT])})
     options = ["--ignore", "missing-library", "--ignore", "off-path:typo*"]
     assert "off-path:typo*" in only(scene.stage.check(scene.prefix, *options, expect=0))["message"]
+
+
+def with_tables_after_its_segment(library):
+    """Its writable segment ends before the dynamic section, which the same page still maps."""
+    content = bytearray(library.compile())
+    (start,), (count,) = struct.unpack_from("Q", content, 32), struct.unpack_from("H", content, 56)
+    for header in range(start, start + 56 * count, 56):
+        if struct.unpack_from("II", content, header) == (1, 6):  # PT_LOAD, to read and write
+            struct.pack_into("QQ", content, header + 32, 8, 8)
+    return bytes(content)
+
+
+def test_what_the_loader_maps_beyond_a_segment_is_read_and_not_edited(scene):
+    odd = Library("libodd.so", needs=[CORE], flags=["-Wl,-z,norelro"])
+    members = {"p/m.so": module(odd, runpath="$ORIGIN"), **under("p/lib", CORE)}
+    scene.add("p", {**members, "p/libodd.so": with_tables_after_its_segment(odd)})
+    finding = only(scene.fails("import p.m", "libcore.so"), severity="error")
+    assert (finding["files"], finding["commands"]) == (["p/libodd.so"], [])
+    scene.works("import p.m", env={"LD_LIBRARY_PATH": scene.site / "p/lib"})
+
+
+def test_a_replaced_library_of_ctypes_is_a_doubt_until_the_import_is_run(scene):
+    binding = "import ctypes\nctypes.CDLL(__path__[0] + '/libcore.so').core"
+    members = {"p/__init__.py": "import p_raw", "p_raw/__init__.py": binding}
+    scene.add("p", {**members, **under("p_raw", CORE)})
+    Library(source="char other[9000] = {1};").write(scene.site / "p_raw/libcore.so")
+    finding = only(scene.stage.check(scene.prefix, expect=0))
+    assert weight(finding) == ("warning", "required", "unverified", "p")
+    assert errors(scene.fails("import p", "undefined symbol", "--import", "p")) == [finding["code"]]

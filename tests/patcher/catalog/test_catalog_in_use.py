@@ -1,4 +1,4 @@
-"""What docs/catalog.md shows, and what its rows must not do, with the real program and loader."""
+"""What docs/contributing/catalog.md shows, and what its rows must not do, with the real program and loader."""
 
 import re
 
@@ -18,7 +18,9 @@ def stage(tmp_path, wheelfix):
 
 @pytest.mark.parametrize("compiler_flags", [["-O0"], ["-O2", "-s", "-Wl,--gc-sections"]])
 def test_the_pages_dlopen_note_is_followed(stage, tmp_path, compiler_flags):
-    (example,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/catalog.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```c\n(.*?)```", (ROOT / "docs/contributing/catalog.md").read_text(), re.DOTALL
+    )
     source, library = tmp_path / "player.c", tmp_path / "libplayer.so"
     source.write_text(example)
     warnings = ["-std=c11", "-Wall", "-Wextra", "-Werror"]

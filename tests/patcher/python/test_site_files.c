@@ -14,6 +14,15 @@ static void a_pth_file_has_folders_and_code(void **state)
     assert_string_equal(strings_join(*state, &pth.imports, "|"), "finder|other");
 }
 
+static void a_start_file_names_entry_points(void **state)
+{
+    struct pth_file start;
+    start_file_parse(&start, slice_of_string("# a:b\n_p_loader:init\r\n/a/folder\n p.q :f\n"),
+                     *state);
+    assert_string_equal(strings_join(*state, &start.imports, "|"), "_p_loader|p.q");
+    assert_int_equal(start.folders.count, 0);
+}
+
 static void each_backend_s_finder_is_read(void **state)
 {
     static const char *const cases[][2] = {
@@ -86,6 +95,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(a_pth_file_has_folders_and_code),
+        SANDBOX_TEST(a_start_file_names_entry_points),
         SANDBOX_TEST(each_backend_s_finder_is_read),
         SANDBOX_TEST(a_direct_url_may_be_an_editable_folder),
         SANDBOX_TEST(pyvenv_is_read_as_site_reads_it),
