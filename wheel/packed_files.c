@@ -4,11 +4,11 @@
 
 enum { SPOOL_BUDGET = 16 << 20 };
 
-struct spool *packed_files_spool(struct packed_files *self, const char *output)
+struct spool *packed_files_spool(struct packed_files *files, const char *output)
 {
-    if (!self->spool)
-        self->spool = spool_open(arena_string(&self->arena, output), SPOOL_BUDGET);
-    return self->spool;
+    if (!files->spool)
+        files->spool = spool_open(arena_string(&files->arena, output), SPOOL_BUDGET);
+    return files->spool;
 }
 
 const char *packed_files_key(const char *identity, const struct patch *patch, struct arena *arena)

@@ -86,11 +86,11 @@ bool destinations_assign(struct destinations *self, struct target *target, const
         && spares_neighbour(target, *output, self->arena, err);
 }
 
-void destinations_sweep(struct destinations *self)
+void destinations_sweep(struct destinations *destinations)
 {
-    if (!self->is_swept)
-        staged_file_sweep(self->wheel_dir ? self->wheel_dir : DEFAULT_WHEEL_DIR);
-    self->is_swept = true;
+    if (!destinations->is_swept)
+        staged_file_sweep(destinations->wheel_dir ? destinations->wheel_dir : DEFAULT_WHEEL_DIR);
+    destinations->is_swept = true;
 }
 
 bool destinations_retag(struct destinations *self, const struct target *target,

@@ -2,14 +2,14 @@
 
 #include "patcher/base/path.h"
 
-void bundler_report(struct bundler *self, const struct file *file, struct finding finding)
+void bundler_report(struct bundler *bundler, const struct file *file, struct finding finding)
 {
-    struct model *model = self->model;
+    struct model *model = bundler->model;
     finding.world = model->world;
     finding.target = model->world->wheel;
     if (file)
         finding_add_file(&finding, file, model->arena);
-    settings_report(model->settings, self->findings, finding, model->arena);
+    settings_report(model->settings, bundler->findings, finding, model->arena);
 }
 
 void bundler_place(const struct bundler *self, struct file *file, const char *name)

@@ -17,20 +17,20 @@ static void name_copy(struct bundler *self, struct copy *copy, const char *name)
     bundler_place(self, copy->file, bundler_site_member(self, path_fold(arena, rest)));
 }
 
-struct copy *copies_add(struct bundler *self, const struct file *found)
+struct copy *copies_add(struct bundler *bundler, const struct file *found)
 {
-    struct arena *arena = self->model->arena;
+    struct arena *arena = bundler->model->arena;
     struct copy *copy = ARENA_NEW(arena, struct copy);
     *copy = (struct copy){.file = ARENA_NEW(arena, struct file), .found = found};
     *copy->file = (struct file){.kind = FILE_TARGET,
                                 .is_bundled = true,
                                 .as_read = copy->file,
-                                .disk_path = build_machine_original(self->machine, found),
+                                .disk_path = build_machine_original(bundler->machine, found),
                                 .status = found->status,
                                 .facts = found->facts,
                                 .search_path = found->search_path};
-    name_copy(self, copy, path_name(copy->file->disk_path));
-    LIST_PUSH(arena, &self->copies, copy);
+    name_copy(bundler, copy, path_name(copy->file->disk_path));
+    LIST_PUSH(arena, &bundler->copies, copy);
     return copy;
 }
 

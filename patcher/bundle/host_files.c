@@ -116,12 +116,12 @@ static void report(struct bundler *self, const struct copy *copy, const struct b
                                         .setting = row->setting});
 }
 
-void host_files_report(struct bundler *self)
+void host_files_report(struct bundler *bundler)
 {
-    struct built_in_paths rows = built_in_paths_load(self->model->arena);
-    LIST_EACH (copy, &self->copies)
+    struct built_in_paths rows = built_in_paths_load(bundler->model->arena);
+    LIST_EACH (copy, &bundler->copies)
         LIST_EACH (row, &rows)
             if (is_named(*copy, row->library)
-                && (!row->companion || has_copy(self, row->companion)))
-                report(self, *copy, row);
+                && (!row->companion || has_copy(bundler, row->companion)))
+                report(bundler, *copy, row);
 }

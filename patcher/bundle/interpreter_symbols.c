@@ -24,16 +24,16 @@ static struct files interpreter_files(struct bundler *self, const struct file **
     return process.global;
 }
 
-void interpreter_symbols_check(struct bundler *self)
+void interpreter_symbols_check(struct bundler *bundler)
 {
-    struct model *model = self->model;
+    struct model *model = bundler->model;
     const struct strings *pythons = &model->world->python_folders;
-    if (!self->settings->bundling.python || pythons->count != 1
-        || !text_equal(pythons->items[0], self->settings->bundling.python_folder)
+    if (!bundler->settings->bundling.python || pythons->count != 1
+        || !text_equal(pythons->items[0], bundler->settings->bundling.python_folder)
         || wheel_is_for_debug_build(&model->world->wheel->wheel))
         return;
     const struct file *program;
-    struct files scope = interpreter_files(self, &program);
+    struct files scope = interpreter_files(bundler, &program);
     for (struct file_cursor it = view_all_files(&model->view);
          scope.count && file_cursor_next(&it);) {
         if (!module_is_picked(model, it.file))
@@ -42,7 +42,7 @@ void interpreter_symbols_check(struct bundler *self)
         LIST_EACH (import, &imports) {
             if (binder_find(&model->binder, &scope, it.file, *import, false))
                 continue;
-            bundler_report(self, it.file,
+            bundler_report(bundler, it.file,
                            (struct finding){.kind = FINDING_SYMBOL_NOT_IN_PYTHON,
                                             .symbol = arena_string(model->arena, (*import)->name),
                                             .path = program->path});

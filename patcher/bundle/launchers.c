@@ -103,16 +103,16 @@ static void follow(const struct id_map *places, const struct file **file)
     *file = place ? place : *file;
 }
 
-void launchers_plan(struct bundler *self, struct files *files)
+void launchers_plan(struct bundler *bundler, struct files *files)
 {
     struct id_map places = {0};
     LIST_EACH (file, files)
         if (!id_map_get(&places, ID(*file)))
-            id_map_put(self->model->arena, &places, ID(*file),
-                       can_move(self, *file) ? move(self, *file) : *file);
+            id_map_put(bundler->model->arena, &places, ID(*file),
+                       can_move(bundler, *file) ? move(bundler, *file) : *file);
     LIST_EACH (file, files)
         follow(&places, file);
-    LIST_EACH (demand, &self->demands) {
+    LIST_EACH (demand, &bundler->demands) {
         follow(&places, &(*demand)->file);
         LIST_EACH (program, &(*demand)->programs)
             follow(&places, program);

@@ -11,20 +11,20 @@ static struct addition addition_of(struct build_machine *machine, const struct f
     return (struct addition){file, digest, origin};
 }
 
-struct additions origins_find(struct bundler *self)
+struct additions origins_find(struct bundler *bundler)
 {
-    struct arena *arena = self->model->arena;
+    struct arena *arena = bundler->model->arena;
     struct additions all = {0};
     struct origins unknown = {0};
-    LIST_EACH (copy, &self->copies)
+    LIST_EACH (copy, &bundler->copies)
         if ((*copy)->is_added)
             LIST_PUSH(arena, &all,
-                      addition_of(self->machine, (*copy)->file, &(*copy)->digest, &unknown));
-    for (struct file_cursor it = view_all_files(&self->model->view); file_cursor_next(&it);)
+                      addition_of(bundler->machine, (*copy)->file, &(*copy)->digest, &unknown));
+    for (struct file_cursor it = view_all_files(&bundler->model->view); file_cursor_next(&it);)
         if (it.file->is_given)
-            LIST_PUSH(arena, &all, addition_of(self->machine, it.file, NULL, &unknown));
+            LIST_PUSH(arena, &all, addition_of(bundler->machine, it.file, NULL, &unknown));
     if (unknown.count)
-        packages_find(&unknown, self->machine->real_disk, self->machine->arena);
+        packages_find(&unknown, bundler->machine->real_disk, bundler->machine->arena);
 
     struct additions additions = {0};
     LIST_EACH (addition, &all)

@@ -31,7 +31,8 @@ static void guess_ways(struct bundler *self, struct ldso *loader, const struct q
                       (struct way){file, *entry, query->name, true});
 }
 
-void ways_note(struct bundler *self, struct ldso *loader, const struct query *query, bool may_guess)
+void ways_note(struct bundler *bundler, struct ldso *loader, const struct query *query,
+               bool may_guess)
 {
     struct arena scratch = {0};
     struct map asked = {0};
@@ -43,16 +44,16 @@ void ways_note(struct bundler *self, struct ldso *loader, const struct query *qu
         struct query next = queries.items[i];
         struct answer answer = search_paths(loader, &next);
         if (!answer.found && i == 0 && may_guess)
-            guess_ways(self, loader, query);
+            guess_ways(bundler, loader, query);
         if (!answer.found || answer.found->kind != FILE_HOST)
             continue;
-        note_answer(self, &answer, query->name);
+        note_answer(bundler, &answer, query->name);
         struct loaded *library = ARENA_NEW(&scratch, struct loaded);
         *library = (struct loaded){.file = answer.found,
                                    .needed_by = next.opened ? NULL : next.requester,
                                    .origin = answer.found->folder};
         LIST_EACH (name, &answer.found->facts.needed)
-            if (!policy_guarantees(self->policy, *name) && map_add(&scratch, &asked, *name))
+            if (!policy_guarantees(bundler->policy, *name) && map_add(&scratch, &asked, *name))
                 LIST_PUSH(&scratch, &queries,
                           (struct query){.name = *name, .requester = library, .musl = query->musl});
     }
