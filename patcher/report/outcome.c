@@ -65,14 +65,18 @@ static const char *stands_for(const struct file *alias)
     return alias && alias->is_alias ? alias->facts.needed.items[0] : NULL;
 }
 
-static void take_release_edit(struct outcome *outcome, const struct edit *edit, struct arena *arena)
+static void take_file_edit(struct outcome *outcome, const struct edit *edit, struct arena *arena)
 {
-    const struct wheel *wheel = &outcome->target->wheel;
     if ((edit->kind == EDIT_RENAME_NEED || edit->kind == EDIT_ADD_NEED) && !edit->file->is_bundled)
         add_change(outcome, CHANGE_NEEDED, edit->file->listed_name, edit->text, edit->value, arena);
     else if (edit->kind == EDIT_STRIP)
         add_change(outcome, CHANGE_STRIPPED, edit->file->listed_name, NULL, "stripped", arena);
-    else if (edit->kind == EDIT_ADD_DOCUMENT)
+}
+
+static void take_release_edit(struct outcome *outcome, const struct edit *edit, struct arena *arena)
+{
+    const struct wheel *wheel = &outcome->target->wheel;
+    if (edit->kind == EDIT_ADD_DOCUMENT)
         add_change(outcome, CHANGE_SBOM, edit->text, NULL, "added", arena);
     else if (edit->kind == EDIT_ADD_DATA || edit->kind == EDIT_ADD_LICENCE)
         add_change(outcome, edit->kind == EDIT_ADD_DATA ? CHANGE_ADDED : CHANGE_LICENCE, edit->text,
@@ -114,10 +118,12 @@ void outcome_take_changes(struct outcome *outcome, const struct products *produc
             add_change(outcome, CHANGE_EXECSTACK, file->listed_name, "executable", "not executable",
                        arena);
     }
-    LIST_EACH (edit, &view->plan)
-        if (!edit->file
-            || (edit->file->target == outcome->target && !view_removes(view, edit->file)))
+    LIST_EACH (edit, &view->plan) {
+        if (!edit->file)
             take_release_edit(outcome, edit, arena);
+        else if (edit->file->target == outcome->target && !view_removes(view, edit->file))
+            take_file_edit(outcome, edit, arena);
+    }
     const struct wheel *wheel = &outcome->target->wheel;
     if (view->index.made_platlib)
         add_change(outcome, CHANGE_PURELIB, path_join(arena, wheel->dist_info, "WHEEL"), "true",
