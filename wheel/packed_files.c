@@ -30,28 +30,28 @@ const char *packed_files_key(const char *identity, const struct patch *patch, st
     return arena_printf(arena, "%s %s", hex, identity);
 }
 
-const struct compressed_file *packed_files_find(const struct packed_files *self, const char *key)
+const struct compressed_file *packed_files_find(const struct packed_files *files, const char *key)
 {
-    return map_get(&self->by_key, key);
+    return map_get(&files->by_key, key);
 }
 
-void packed_files_keep(struct packed_files *self, const char *key,
+void packed_files_keep(struct packed_files *files, const char *key,
                        const struct compressed_file *file)
 {
-    struct compressed_file *kept = ARENA_NEW(&self->arena, struct compressed_file);
+    struct compressed_file *kept = ARENA_NEW(&files->arena, struct compressed_file);
     *kept = (struct compressed_file){
         {.deflated = true, .size = file->stream.size}, file->crc, file->digest};
     stream_append_range(&kept->stream, &file->stream, 0, file->stream.packed_size);
-    map_put(&self->arena, &self->by_key, arena_string(&self->arena, key), kept);
-    LIST_PUSH(&self->arena, &self->files, kept);
+    map_put(&files->arena, &files->by_key, arena_string(&files->arena, key), kept);
+    LIST_PUSH(&files->arena, &files->files, kept);
 }
 
-void packed_files_release(struct packed_files *self)
+void packed_files_release(struct packed_files *files)
 {
-    LIST_EACH (file, &self->files)
+    LIST_EACH (file, &files->files)
         stream_release(&(*file)->stream);
-    if (self->spool)
-        spool_close(self->spool);
-    arena_release(&self->arena);
-    *self = (struct packed_files){0};
+    if (files->spool)
+        spool_close(files->spool);
+    arena_release(&files->arena);
+    *files = (struct packed_files){0};
 }

@@ -34,12 +34,12 @@ struct copy *copies_add(struct bundler *bundler, const struct file *found)
     return copy;
 }
 
-const char *copies_driver_name(const struct bundler *self, const struct file *found)
+const char *copies_driver_name(const struct bundler *bundler, const struct file *found)
 {
-    struct arena *arena = self->model->arena;
-    const struct catalog *catalog = self->model->catalog;
+    struct arena *arena = bundler->model->arena;
+    const struct catalog *catalog = bundler->model->catalog;
     const char *const names[] = {path_name(file_soname(found)), found->name,
-                                 path_name(build_machine_original(self->machine, found))};
+                                 path_name(build_machine_original(bundler->machine, found))};
     for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
         const char *name = library_name_unhashed(arena, names[i]);
         if (catalog_roles(catalog, name) & ROLE_DRIVER)

@@ -90,12 +90,12 @@ struct ways {
     LIST_OF(const struct way *);
 };
 
-void ways_tidy(struct bundler *self)
+void ways_tidy(struct bundler *bundler)
 {
-    struct model *model = self->model;
+    struct model *model = bundler->model;
     struct arena *arena = model->arena;
     struct id_map by_file = {0};
-    LIST_EACH (way, &self->ways) {
+    LIST_EACH (way, &bundler->ways) {
         struct ways *ways =
             id_map_ensure(arena, &by_file, file_content_id(way->file), sizeof *ways);
         LIST_PUSH(arena, ways, way);
@@ -114,8 +114,8 @@ void ways_tidy(struct bundler *self)
         LIST_EACH (entry, &view_search_path(&model->view, file)->entries)
             if (!map_get(&kept, *entry) && (is_copy || !is_portable(model->world, file, *entry)))
                 LIST_PUSH(arena, &dropped, *entry);
-        editor_drop_entries(&self->editor, file, dropped);
+        editor_drop_entries(&bundler->editor, file, dropped);
         LIST_EACH (way, ways)
-            keep_way(self, file, *way);
+            keep_way(bundler, file, *way);
     }
 }
