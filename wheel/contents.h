@@ -41,6 +41,7 @@ struct wheel {
     size_t member_count;
 
     struct strings signatures; /* RECORD.jws and RECORD.p7s, which a rewrite drops */
+    const char *record_fault;  /* what is wrong with RECORD as a whole, as a clause, or NULL */
     /* These two are known after wheel_scan. */
     struct strings stale_rows; /* names whose RECORD row is wrong, absent or without a member */
     struct strings gone_files; /* those of them that RECORD lists and the archive lacks */

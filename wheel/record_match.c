@@ -6,6 +6,8 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "wheel/metadata/ascii.h"
+#include "wheel/metadata/encoding.h"
+#include "wheel/metadata/record_sanity.h"
 #include "wheel/state.h"
 
 static bool check_line_count(struct slice text, struct error *err)
@@ -99,6 +101,15 @@ static bool row_is_clean(const struct record_row *row, size_t expected_start)
         && row->size[strspn(row->size, "0123456789")] == '\0';
 }
 
+/* Unlike a name on disk, a member's name is always UTF-8. */
+static const char *fault_of(const struct wheel *wheel, struct slice text, size_t row_count)
+{
+    if (row_count == 0)
+        return wheel->state->record_index == NO_MEMBER ? "it is missing" : "it is empty";
+    const char *fault = record_fault(text);
+    return fault || encoding_is_utf8(text) ? fault : ENCODING_NOT_UTF8;
+}
+
 bool record_match(struct wheel *wheel, struct slice text, struct error *err)
 {
     if (!check_line_count(text, err))
@@ -107,6 +118,7 @@ bool record_match(struct wheel *wheel, struct slice text, struct error *err)
     struct map gone = {0};
     struct record record;
     record_parse(&record, text, &scratch);
+    wheel->record_fault = fault_of(wheel, text, record.count);
     size_t reached = 0;
     LIST_EACH (row, &record) {
         if (!row_is_clean(row, reached))

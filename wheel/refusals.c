@@ -1,10 +1,10 @@
 #include "wheel/refusals.h"
 
-#include "patcher/base/escape.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "wheel/limits.h"
 #include "wheel/metadata/ascii.h"
+#include "wheel/metadata/encoding.h"
 #include "wheel/metadata/header.h"
 #include "wheel/metadata/version.h"
 #include "wheel/state.h"
@@ -23,11 +23,8 @@ static void refuse(struct audit *self, size_t member, const char *reason)
 
 static void audit_encoding(struct audit *self, size_t member, const struct buffer *text)
 {
-    struct buffer valid = {0};
-    escape_to_utf8(&valid, buffer_text(text));
-    if (!text_equal(buffer_text(&valid), buffer_text(text)))
-        refuse(self, member, "it is not UTF-8");
-    buffer_release(&valid);
+    if (!encoding_is_utf8(buffer_slice(text)))
+        refuse(self, member, ENCODING_NOT_UTF8);
 }
 
 static void audit_wheel_file(struct audit *self)

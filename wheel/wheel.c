@@ -71,7 +71,10 @@ static bool find_header_file(struct wheel *wheel, const char *base_name, struct 
     file->index = wheel_find_member(wheel, name);
     if (file->index == NO_MEMBER || wheel->members[file->index].is_folder)
         return error_set(err, "not a wheel: %s is missing", name);
-    return wheel_read_header_file(wheel, file, text, &file->was_untidy, err);
+    if (!wheel_read_header_file(wheel, file, text, &file->was_untidy, err))
+        return false;
+    const char *fault = header_fault(buffer_slice(text), file->format);
+    return !fault || error_set(err, "%s: cannot be understood: %s", name, fault);
 }
 
 static bool read_metadata(struct wheel *wheel, struct error *err)

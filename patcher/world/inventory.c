@@ -49,7 +49,8 @@ static bool load_wheel(struct target *target, const struct workers *workers, str
     *distribution =
         (struct distribution){.metadata = wheel->metadata,
                               .target = target,
-                              .gone = wheel->gone_files,
+                              /* A garbled row does not show that a file was lost. */
+                              .gone = wheel->record_fault ? (struct strings){0} : wheel->gone_files,
                               .is_pure = strings_contain(&wheel->name.platforms, "any")};
     if (!distribution->metadata.name)
         distribution->metadata.name = distribution_name_normalize(arena, wheel->name.distribution);

@@ -11,6 +11,8 @@
 #include "patcher/world/conda.h"
 #include "patcher/world/loading_scripts.h"
 #include "wheel/limits.h"
+#include "wheel/metadata/encoding.h"
+#include "wheel/metadata/header.h"
 #include "wheel/metadata/record.h"
 #include "wheel/metadata/record_sanity.h"
 #include "wheel/metadata/wheel_file.h"
@@ -37,12 +39,55 @@ static bool read_text(const char *folder, const char *name, struct buffer *text,
     return file_read_all(path_join(arena, folder, name), METADATA_SIZE_LIMIT, text, &ignored);
 }
 
-static void read_metadata(struct metadata *metadata, const char *info, struct arena *arena)
+/* A name that cannot be reached may well be there. */
+static bool is_absent(const char *path)
 {
+    struct stat status;
+    return lstat(path, &status) != 0 && errno != EACCES;
+}
+
+/* Returns why the file could not be read, or NULL. */
+static const char *read_or_explain(const char *path, struct buffer *text, struct arena *arena)
+{
+    struct error err;
+    if (file_read_all(path, METADATA_SIZE_LIMIT, text, &err))
+        return NULL;
+    const char *cause = text_after(err.message, arena_printf(arena, "%s: ", path));
+    return arena_string(arena, cause ? cause : err.message);
+}
+
+static const char *read_fields(const char *path, const struct header_format *format,
+                               struct buffer *text, struct arena *arena)
+{
+    const char *trouble = read_or_explain(path, text, arena);
+    return trouble ? trouble : header_fault(buffer_slice(text), format);
+}
+
+/* An .egg-info may be the file itself. A folder with neither metadata nor RECORD is what an
+ * uninstall left behind, and has no file that should be there. */
+static const char *find_metadata(const char *info, struct arena *arena)
+{
+    const char *usual = path_join(arena, info, "METADATA");
+    if (!is_absent(usual))
+        return usual;
+    const char *of_egg = folder_exists(info) ? path_join(arena, info, "PKG-INFO") : info;
+    if (!is_absent(of_egg))
+        return of_egg;
+    return is_absent(path_join(arena, info, "RECORD")) ? NULL : usual;
+}
+
+static void read_metadata(struct distribution *distribution, struct arena *arena)
+{
+    struct metadata *metadata = &distribution->metadata;
+    const char *info = distribution->info;
     struct buffer text = {0};
-    if (read_text(info, "METADATA", &text, arena) || read_text(info, "PKG-INFO", &text, arena)
-        || read_text(info, "", &text, arena))
-        metadata_parse(metadata, buffer_slice(&text), arena);
+    distribution->metadata_file = find_metadata(info, arena);
+    if (distribution->metadata_file) {
+        distribution->metadata_trouble =
+            read_fields(distribution->metadata_file, &metadata_format, &text, arena);
+        if (!distribution->metadata_trouble)
+            metadata_parse(metadata, buffer_slice(&text), arena);
+    }
     if (metadata->requirements.count == 0 && text_ends(info, ".egg-info")
         && read_text(info, "requires.txt", &text, arena))
         metadata_add_requires_txt(metadata, buffer_slice(&text), arena);
@@ -164,6 +209,15 @@ static void note_not_elf(struct distribution *distribution, const struct record_
         LIST_PUSH(arena, &distribution->resized, name);
 }
 
+/* Saved in another encoding, RECORD misspells the name of a file that is still there. */
+static void note_gone(struct distribution *distribution, const char *name, struct arena *arena)
+{
+    if (encoding_is_utf8(slice_of_string(name)))
+        LIST_PUSH(arena, &distribution->gone, arena_string(arena, name));
+    else
+        distribution->record_trouble = ENCODING_NOT_UTF8;
+}
+
 static void read_rows(const struct reading *self, struct slice text)
 {
     struct arena *arena = self->owners->arena;
@@ -187,7 +241,7 @@ static void read_rows(const struct reading *self, struct slice text)
         if (file)
             claim(self, file, row);
         else if (is_library && !file_exists(path))
-            LIST_PUSH(arena, &self->distribution->gone, arena_string(arena, row->path));
+            note_gone(self->distribution, row->path, arena);
         else if (((is_library || text_ends(path, ".so")) && access(path, R_OK) == 0)
                  || text_ends(path, ".pyd"))
             note_not_elf(self->distribution, row, path, arena);
@@ -210,32 +264,30 @@ static void read_record(const struct reading *self)
     struct arena *arena = self->owners->arena;
     struct distribution *distribution = self->distribution;
     const char *path = path_join(arena, distribution->info, "RECORD");
-    struct stat status;
-    if (lstat(path, &status) != 0 && errno != EACCES) {
+    if (is_absent(path)) {
         note_gone_from_conda(distribution, arena);
         return;
     }
 
     distribution->record = path;
     struct buffer text = {0};
-    struct error err;
-    if (!file_read_all(path, METADATA_SIZE_LIMIT, &text, &err)) {
-        const char *cause = text_after(err.message, arena_printf(arena, "%s: ", path));
-        distribution->record_trouble = arena_string(arena, cause ? cause : err.message);
-    } else if (!record_is_understood(buffer_slice(&text))) {
-        distribution->record_trouble = "it is not a CSV list of files in UTF-8";
-    } else {
+    const char *trouble = read_or_explain(path, &text, arena);
+    distribution->record_trouble = trouble ? trouble : record_fault(buffer_slice(&text));
+    if (!distribution->record_trouble)
         read_rows(self, buffer_slice(&text));
-    }
     buffer_release(&text);
 }
 
 static void read_tag(struct distribution *distribution, struct arena *arena)
 {
+    const char *path = path_join(arena, distribution->info, "WHEEL");
+    if (is_absent(path))
+        return;
     struct buffer text = {0};
     struct wheel_name name = {0};
-    if (read_text(distribution->info, "WHEEL", &text, arena)
-        && wheel_file_read_tags(buffer_slice(&text), &name, arena)) {
+    distribution->tags_trouble = read_fields(path, &wheel_file_format, &text, arena);
+    if (wheel_file_read_tags(buffer_slice(&text), &name, arena)) {
+        distribution->tags_trouble = NULL;
         distribution->platform_tag = name.platforms.items[0];
         distribution->is_pure = strings_contain(&name.platforms, "any");
     }
@@ -249,7 +301,7 @@ void ownership_read_distribution(struct owners *owners, struct target *target, c
     struct distribution *distribution = ARENA_NEW(owners->arena, struct distribution);
     *distribution = (struct distribution){.target = target, .info = info};
     map_put(owners->arena, &owners->by_info, info, distribution);
-    read_metadata(&distribution->metadata, info, owners->arena);
+    read_metadata(distribution, owners->arena);
     /* Without a name, nothing can require or install it. */
     distribution->improvised = !distribution->metadata.name;
     if (distribution->improvised)

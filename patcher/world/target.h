@@ -21,9 +21,11 @@ struct distribution {
     enum installer installer;
     struct direct_url origin; /* zeroed for one that came from an index */
     const struct target *target;
-    const char *info;           /* the installed .dist-info or .egg-info, or NULL */
-    const char *record;         /* the installed RECORD, or NULL */
-    const char *record_trouble; /* why that could not be read or understood, or NULL */
+    const char *info;          /* the installed .dist-info or .egg-info, or NULL */
+    const char *record;        /* the installed RECORD, or NULL */
+    const char *metadata_file; /* the installed METADATA or PKG-INFO, or NULL */
+    /* Why the installed RECORD, metadata and WHEEL could not be read or understood, or NULL. */
+    const char *record_trouble, *metadata_trouble, *tags_trouble;
     bool has_empty_record;
     bool
         is_superseded; /* an upgrade has left its metadata behind, beside that of the new release */

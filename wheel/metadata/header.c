@@ -1,6 +1,7 @@
 #include "wheel/metadata/header.h"
 
 #include "wheel/metadata/ascii.h"
+#include "wheel/metadata/encoding.h"
 
 const struct header_format metadata_format = {{"Metadata-Version", "Name", "Version"},
                                               .exact_values = true};
@@ -72,6 +73,16 @@ size_t header_fields_end(struct slice text, const struct header_format *format)
         }
     }
     return missing && usual_end ? usual_end : end;
+}
+
+const char *header_fault(struct slice text, const struct header_format *format)
+{
+    if (header_fields_end(text, format))
+        return NULL;
+    if (!ascii_trim(ascii_between(text, ascii_bom_size(text), text.size)).size)
+        return "it is empty";
+    const char *fault = encoding_fault(text);
+    return fault ? fault : "its first line is not of the form `Key: value`";
 }
 
 static void append_tidy_field(const struct header_line *line, const struct header_format *format,

@@ -32,6 +32,9 @@ extern const struct header_format metadata_format, wheel_file_format;
  * blank lines come before a required field: those cannot have been meant to end the fields. */
 size_t header_fields_end(struct slice text, const struct header_format *format);
 
+/* Why `text` has not one field, as a clause such as "it is empty", or NULL if it has. */
+const char *header_fault(struct slice text, const struct header_format *format);
+
 /* Appends `text` without what makes an installer miss or misread a required field: a BOM, blank
  * lines among the fields, and an inexact key or value. Text that installs is copied as it is. */
 void header_tidy(struct slice text, const struct header_format *format, struct buffer *out);

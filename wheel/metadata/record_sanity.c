@@ -1,13 +1,8 @@
 #include "wheel/metadata/record_sanity.h"
 
 #include "patcher/base/text.h"
+#include "wheel/metadata/encoding.h"
 #include "wheel/metadata/record.h"
-
-static bool starts_as_utf16(struct slice text)
-{
-    return text.size >= 2
-        && (memcmp(text.data, "\xff\xfe", 2) == 0 || memcmp(text.data, "\xfe\xff", 2) == 0);
-}
 
 /* Another separator, or a quote that is left open, runs the hash into the path. */
 static bool path_holds_a_hash(const struct record_row *row)
@@ -35,19 +30,13 @@ static const char *fault_of_rows(const struct record *record)
 
 const char *record_fault(struct slice text)
 {
-    if (starts_as_utf16(text))
-        return "it is UTF-16, not UTF-8";
-    if (text.size && memchr(text.data, 0, text.size))
-        return "it holds zero bytes, so it is not UTF-8 text";
+    const char *fault = encoding_fault(text);
+    if (fault)
+        return fault;
     struct arena scratch = {0};
     struct record record;
     record_parse(&record, text, &scratch);
-    const char *fault = fault_of_rows(&record);
+    fault = fault_of_rows(&record);
     arena_release(&scratch);
     return fault;
-}
-
-bool record_is_understood(struct slice text)
-{
-    return record_fault(text) == NULL;
 }

@@ -5,11 +5,9 @@
 
 #include "patcher/base/slice.h"
 
-/* Why the rows of `text` cannot be trusted, as a clause such as "it is UTF-16, not UTF-8", or NULL.
+/* Why the rows of `text` cannot be trusted, as a clause such as "it is UTF-16", or NULL.
  * What pip puts up with is no fault: any line endings, blank lines, an empty file, rows with more
  * or fewer columns among sound ones. Nor is a file name that is not UTF-8. */
 const char *record_fault(struct slice text);
-
-bool record_is_understood(struct slice text);
 
 #endif

@@ -21,6 +21,36 @@ static struct finding about_paths(enum finding_kind kind, const struct target *t
     return finding;
 }
 
+static void check_metadata(struct check *check, const struct distribution *distribution)
+{
+    struct arena *arena = check->model->arena;
+    const struct target *target = distribution->target;
+    if (!distribution->info)
+        return;
+    const struct {
+        enum finding_kind kind;
+        const char *path, *reason;
+    } files[] = {
+        {FINDING_EMPTY_RECORD, distribution->record,
+         distribution->has_empty_record ? "it is empty" : NULL},
+        {FINDING_UNREADABLE_RECORD, distribution->record, distribution->record_trouble},
+        {FINDING_UNREADABLE_METADATA, distribution->metadata_file, distribution->metadata_trouble},
+        {FINDING_UNREADABLE_TAGS, path_join(arena, distribution->info, "WHEEL"),
+         distribution->tags_trouble},
+    };
+    for (size_t i = 0; i < ARRAY_COUNT(files); i++) {
+        const char *path = files[i].path;
+        if (!files[i].reason)
+            continue;
+        struct finding finding =
+            about_paths(files[i].kind, target, &(struct strings){&path, 1, 1}, arena);
+        finding.reason = files[i].reason;
+        if (finding.kind == FINDING_UNREADABLE_METADATA)
+            finding.package = distribution->metadata.name;
+        report(check, target, finding);
+    }
+}
+
 static void check_readable(struct check *check, const struct target *target)
 {
     struct arena *arena = check->model->arena;
@@ -30,19 +60,8 @@ static void check_readable(struct check *check, const struct target *target)
     if (target->lost_editables.count)
         report(check, target,
                about_paths(FINDING_LOST_EDITABLE, target, &target->lost_editables, arena));
-    LIST_EACH (distribution, &target->distributions) {
-        const char *record = (*distribution)->record;
-        if ((*distribution)->has_empty_record)
-            report(
-                check, target,
-                about_paths(FINDING_EMPTY_RECORD, target, &(struct strings){&record, 1, 1}, arena));
-        if (!(*distribution)->record_trouble)
-            continue;
-        struct finding finding =
-            about_paths(FINDING_UNREADABLE_RECORD, target, &(struct strings){&record, 1, 1}, arena);
-        finding.reason = (*distribution)->record_trouble;
-        report(check, target, finding);
-    }
+    LIST_EACH (distribution, &target->distributions)
+        check_metadata(check, *distribution);
 }
 
 static void check_meant(struct check *check, const struct target *target)

@@ -149,10 +149,19 @@ static void check_libraries(struct check *check)
 /* A repair writes the rows right, but cannot know that the files are, so the warning stays. */
 static void check_record(struct check *check)
 {
+    struct arena *arena = check->model->arena;
+    const struct wheel *wheel = &check->model->world->wheel->wheel;
+    if (!wheel->stale_rows.count)
+        return;
     struct finding finding = {.kind = FINDING_STALE_RECORD};
-    finding_add_names(&finding, &check->model->world->wheel->wheel.stale_rows, check->model->arena);
-    if (finding.subjects.count)
-        report(check, finding);
+    if (wheel->record_fault) {
+        finding = (struct finding){.kind = FINDING_GARBLED_RECORD, .reason = wheel->record_fault};
+        LIST_PUSH(arena, &finding.subjects,
+                  (struct subject){NULL, path_join(arena, wheel->dist_info, "RECORD")});
+    } else {
+        finding_add_names(&finding, &wheel->stale_rows, arena);
+    }
+    report(check, finding);
 }
 
 void inspect_wheel(struct check *check)

@@ -276,12 +276,12 @@ HEAD = b"Metadata-Version: 2.1\nName: app\nVersion: 1.0\n"
 @pytest.mark.parametrize(
     ("name", "content", "is_refused"),
     [
-        (".dist-info/METADATA", b"", True),
+        (".dist-info/METADATA", b"Metadata-Version: 2.1\n", True),
         (".dist-info/METADATA", HEAD + b"Author: Andr\xe9\n", True),
         (".dist-info/METADATA", HEAD.replace(b"app", b"other"), True),
         (".dist-info/METADATA", HEAD + b"Requires-Dist: leaf>=1.*\n", True),
         (".dist-info/METADATA", HEAD + "License-File: X\nAuthor: André\n".encode(), False),
-        (".dist-info/WHEEL", b"", True),
+        (".dist-info/WHEEL", b"Generator: hand\n", True),
         (".dist-info/WHEEL", b"Wheel-Version: 2.0\n", True),
         (".dist-info/entry_points.txt", b"[console_scripts]\napp = app\n", True),
         (".dist-info/entry_points.txt", b"[console_scripts]\napp = a:b\n[other]\nc = d\n", False),

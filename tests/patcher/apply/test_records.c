@@ -172,7 +172,7 @@ static void what_installers_put_up_with_is_understood(void **state)
         "blobs/sha256=abc,sha256=x,1\n",
     };
     for (size_t i = 0; i < ARRAY_COUNT(texts); i++)
-        if (!record_is_understood(slice_of_string(texts[i])))
+        if (record_fault(slice_of_string(texts[i])))
             fail_msg("not understood: %s", texts[i]);
     (void)state;
 }
