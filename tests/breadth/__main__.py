@@ -5,6 +5,9 @@ so a second run only runs wheelfix. A verdict can depend on the machine's own li
 changing those, remove the `verdicts` folders there. Exits with 1 on a false error, or if a failing
 import gets neither an error nor a warning that names it. With --run, `check --import` is judged
 instead, and has to give an error for every failing import.
+
+With WHEELFIX_NEWEST=1, the environments from PyPI get the newest releases for Python 3.11, and the
+scenes that swap a pinned release for another are left out.
 """
 
 import argparse
@@ -21,6 +24,7 @@ from fixtures.loader import run
 from tests.breadth import scenes
 from tests.breadth.environment import HOME, Kept, change_files, remembered
 from tests.breadth.judge import FAILS, IN_PYTHON, LOADS, PARTLY, VARIABLES, judge, survey, users_of
+from tests.real.downloads import NEWEST
 
 SCENES = 260
 
@@ -93,7 +97,8 @@ def try_scene(options, kept: Kept, healthy: dict, false_errors: dict, seed: int)
         print(f"  kept in {keep_scene(kept, scene, seed)}")
     elif label:
         again = f"--seeds {seed} --keep --wheelfix {options.wheelfix.absolute()}"
-        print(f"  make breadth ARGS={shlex.quote(again + ' --run' * options.run)}")
+        newest = " WHEELFIX_NEWEST=1" * NEWEST
+        print(f"  make breadth{newest} ARGS={shlex.quote(again + ' --run' * options.run)}")
     return verdict, answer
 
 
@@ -101,6 +106,8 @@ def main() -> int:
     options = parse_arguments()
     first, _, end = options.seeds.partition(":")
     seeds = range(int(first), int(end) if end else int(first) + 1)
+    if NEWEST:
+        seeds = range(max(seeds.start, len(scenes.RELEASES)), seeds.stop)
     tally, packages, unhealthy = Counter(), set(), 0
     HOME.mkdir(parents=True, exist_ok=True)
     for name in [options.only] if options.only else scenes.WEIGHTS:

@@ -13,12 +13,26 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from fixtures.environment import make_environment
-from tests.real.downloads import CACHE, interpreter
-from tests.real.installs import conda_install, uv_install
+from tests.real.downloads import CACHE, NEWEST, interpreter
+from tests.real.installs import conda_install, uv_install, uv_pip
 
 HOME = CACHE / "breadth"
 RECIPES = Path(__file__).with_name("environments")
 SITE = "lib/python3.11/site-packages"
+# A newer torch needs other distributions from NVIDIA than the pinned ones, and chooses them itself.
+NEWEST_ROOTS = {"torch": ["torch", "torchvision"]}
+
+
+def newest_recipe(recipe: Path) -> Path:
+    """A recipe of the same projects, with the newest releases that fit together."""
+    names = [pin.partition("==")[0] for pin in recipe.read_text().split()]
+    newest = HOME / "newest" / recipe.name
+    newest.parent.mkdir(parents=True, exist_ok=True)
+    wanted = newest.with_suffix(".in")
+    wanted.write_text("\n".join(NEWEST_ROOTS.get(recipe.stem, names)))
+    options = ["--upgrade", "--python-version=3.11", "--only-binary=:all:"]
+    uv_pip("compile", wanted, "-o", newest, *options, "--no-header", "--no-annotate").succeeded()
+    return newest
 
 
 def remembered(path: Path, make):
@@ -84,9 +98,11 @@ class Kept:
     def is_conda(self) -> bool:
         return self.name == "conda"
 
-    @property
+    @cached_property
     def recipe(self) -> Path:
-        return RECIPES / f"{self.name}.txt"
+        """conda's stays pinned: it names each library's package, and those names change."""
+        pinned = RECIPES / f"{self.name}.txt"
+        return newest_recipe(pinned) if NEWEST and not self.is_conda else pinned
 
     @cached_property
     def folder(self) -> Path:

@@ -14,6 +14,8 @@ from fixtures.loader import run
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wheelfix"
 WHEELS = CACHE / "wheels"
+NEWEST = bool(os.environ.get("WHEELFIX_NEWEST"))
+"""Whatever is not pinned is looked up again."""
 
 
 def download(
@@ -21,7 +23,7 @@ def download(
     python: str = "3.11",
     platform: str | None = None,
     dependencies: bool = False,
-    newest: bool = False,
+    newest: bool = NEWEST,
 ) -> list[Path]:
     """The wheels that pip picks. The index is asked only the first time, unless `newest`."""
     request = ["--only-binary=:all:", f"--python-version={python}", *requirements]
