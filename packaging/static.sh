@@ -2,7 +2,8 @@
 # Usage: static.sh FOLDER MACHINE, from the repository root.
 #
 # Compiles FOLDER/wheelfix against the work of libraries.sh, to which FOLDER/libraries leads, and
-# installs it in FOLDER/tree with its licences.
+# installs it in FOLDER/tree with its licences. RELEASE_URL, if it is set, is the address of the
+# folder in which the files of the release will be published.
 set -eu
 
 # The libraries take minutes to compile, so checkouts share them while their script stays the same.
@@ -36,6 +37,7 @@ PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH='' make --silent insta
     CPPFLAGS= CFLAGS='-O2 -fstack-protector-strong' \
     LDFLAGS="-s -Wl,--gc-sections,-z,relro,-z,now $prefix/lib/mimalloc.o"
 
+release=${RELEASE_URL:+${RELEASE_URL%/}/}wheelfix-$(cat VERSION)
 mkdir -p "$documents"
 cp -R "$prefix/licences/." "$documents"
 rm "$documents"/*/version
@@ -49,10 +51,13 @@ program also holds a few routines of GCC's runtime library, under the GCC Runtim
 
 libelf (part of elfutils) and Nettle are used under the GNU Lesser General Public License, version
 3 or later, and libiberty under version 2 or later. You may change them and link wheelfix against
-the result. All that this takes is distributed beside the wheel. The source of wheelfix, with the
-scripts that compiled it, is wheelfix-$(cat VERSION).tar.gz, and docs/install.md in it gives the
-steps. The libraries' source is wheelfix-$(cat VERSION)-library-sources.tar. It is Debian's source
-of the versions above, unchanged:
+the result. All that this takes is in two files, which were released together with this wheel:
+
+$release.tar.gz
+$release-library-sources.tar
+
+The first is the source of wheelfix, with the scripts that compiled it, and docs/install.md in it
+gives the steps. The second is Debian's source of the versions above, unchanged:
 
 $(cd "$libraries/sources" && sha256sum -- *)
 NOTICE

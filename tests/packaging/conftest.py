@@ -20,9 +20,14 @@ def terminal(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def dist(tmp_path_factory):
+def release_url():
+    return "https://example.org/releases/download/v1"
+
+
+@pytest.fixture(scope="session")
+def dist(tmp_path_factory, release_url):
     """The folder that `make dist` fills, for the machines in $MACHINES if that is set."""
     folder = tmp_path_factory.mktemp("release") / "dist"
     command = blocks("install.md", "The portable wheel")[0].splitlines()[0]
-    shell(command, ROOT, BUILD=BUILD, DIST=folder).succeeded()
+    shell(command, ROOT, BUILD=BUILD, DIST=folder, RELEASE_URL=release_url).succeeded()
     return folder

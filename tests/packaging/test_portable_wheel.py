@@ -101,7 +101,7 @@ def test_hashing_uses_the_processors_instructions(program):
     assert "sha256rnds2" in run(["objdump", "--disassemble", program]).succeeded()
 
 
-def test_each_library_has_its_licence_and_the_lgpl_ones_their_source(portable):
+def test_each_library_has_its_licence_and_the_lgpl_ones_their_source(portable, release_url):
     documents = {
         name.split("/share/doc/wheelfix/")[1]: content.decode()
         for name, content in read_members(portable).items()
@@ -124,8 +124,8 @@ def test_each_library_has_its_licence_and_the_lgpl_ones_their_source(portable):
 
     (sources,) = portable.parent.glob("*.tar")
     (sdist,) = portable.parent.glob("*.tar.gz")
-    assert sources.name in notice
-    assert sdist.name in notice
+    assert f"{release_url}/{sources.name}\n" in notice
+    assert f"{release_url}/{sdist.name}\n" in notice
     with tarfile.open(sdist) as archive:
         assert any(name.endswith("/packaging/libraries.sh") for name in archive.getnames())
     with tarfile.open(sources) as archive:
