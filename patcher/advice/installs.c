@@ -15,6 +15,7 @@ static struct fix after_vetting(struct model *model, const struct file *file, st
 {
     struct vetting vetting =
         proposal_vet(model, &(struct proposal){file->owner, fix.name, fix.versions, library});
+    fix.own_versions = fix.versions;
     fix.versions = vetting.versions;
     fix.conflict = vetting.conflict;
     if (fix.conflict.by) {

@@ -135,7 +135,7 @@ void advise_reinstall(struct installers *installers, const struct finding *findi
 static const char *demand_of(const struct fix *fix, struct arena *arena)
 {
     return arena_printf(arena, "%s needs %s%s", release_of(fix->file->owner, arena), fix->name,
-                        fix->versions);
+                        fix->own_versions);
 }
 
 void advise_change_of_release(struct installers *installers, const struct finding *finding,

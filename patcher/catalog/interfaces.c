@@ -8,11 +8,12 @@ static const unsigned char TABLE[] = {
 
 static bool parse_row(void *context, const struct strings *fields, struct arena *arena)
 {
-    if (fields->count != 6)
+    if (fields->count != 7)
         return false;
     const char **field = fields->items;
-    LIST_PUSH(arena, (struct interfaces *)context,
-              (struct interface){field[0], field[1], field[2], field[3], field[4], field[5]});
+    LIST_PUSH(
+        arena, (struct interfaces *)context,
+        (struct interface){field[0], field[1], field[2], field[3], field[4], field[5], field[6]});
     return true;
 }
 

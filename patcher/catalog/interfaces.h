@@ -12,6 +12,7 @@ struct interface {
     const char *any_build, *new_build; /* patterns for strings */
     const char *old_name;              /* what an old build is for, in words */
     const char *old_versions;          /* the releases that take one; a specifier */
+    const char *symptom;               /* a part of the exception that an old build raises */
 };
 
 struct interfaces {

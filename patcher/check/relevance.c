@@ -60,7 +60,8 @@ bool relevance_settle(struct rule_context *at, struct finding *finding)
             && (finding->cause == CAUSE_UNVERIFIED || finding->cause == CAUSE_ABSENT))
             return false;
         /* A file that is gone leaves no trace of the search for it. */
-        if (!import && failure && !has_loaded && at->route.reach != REACH_UNREACHED
+        if (!import && failure && !has_loaded && !at->model->view.plan.count
+            && at->route.reach != REACH_UNREACHED
             && (rule == RULE_ERROR || at->route.reach == REACH_REQUIRED)
             && came_through(failure, at->file))
             import = failure;

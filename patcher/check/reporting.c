@@ -30,6 +30,10 @@ static bool complete(const struct rule_context *at, struct finding *finding)
         finding->relation = at->dependency->call ? RELATION_OPENS : RELATION_NEEDS;
     }
     severity_settle(at, finding);
+    if (rule == RULE_ERROR && at->root && at->root->seen && !root_has_loaded(at->root)) {
+        finding->import = at->root->seen->import->name;
+        finding->was_run = true;
+    }
     return true;
 }
 

@@ -94,6 +94,7 @@ struct fix {
     const struct target *target; /* whose conda prefix it is for */
     const char *entry;
     const char *name, *versions;
+    const char *own_versions; /* what the file asks for, before other packages narrow that */
     const struct distribution *distribution;
     struct strings names;
     struct system_fix package;

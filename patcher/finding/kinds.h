@@ -130,6 +130,8 @@
     X(BREAKS_SYSTEM_FILE, SHADOWED, ERROR)                                                         \
     X(MAY_BREAK_SYSTEM_FILE, SHADOWED, WARNING)                                                    \
     X(NO_SUCH_MODULE, IMPORT_FAILED, ERROR)                                                        \
+    X(NAME_OF_DISTRIBUTION, IMPORT_FAILED, ERROR)                                                  \
+    X(MODULES_NOT_IMPORTED, UNCHECKED_SYMBOLS, NOTE)                                               \
     X(IMPORT_RAISED, IMPORT_FAILED, ERROR)                                                         \
     X(IMPORT_ENDED, IMPORT_FAILED, ERROR)                                                          \
     X(IMPORT_TIMED_OUT, IMPORT_FAILED, ERROR)                                                      \

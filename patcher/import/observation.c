@@ -242,3 +242,11 @@ bool observations_have_failure(const struct observations *observations)
             return true;
     return false;
 }
+
+const struct observed_load *observation_last_failed_load(const struct observation *observation)
+{
+    const struct observed_load *last = NULL;
+    LIST_EACH (load, &observation->loads)
+        last = load->is_behind_failure ? load : last;
+    return last;
+}

@@ -70,4 +70,7 @@ bool import_name_is_valid(const char *name);
 
 bool observations_have_failure(const struct observations *observations);
 
+/* The innermost load whose exception the import has failed with, or NULL. */
+const struct observed_load *observation_last_failed_load(const struct observation *observation);
+
 #endif

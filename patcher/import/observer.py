@@ -158,7 +158,7 @@ class Observer:
 
 
 def is_plumbing(file: str) -> bool:
-    return file.startswith("<") or file.endswith("/ctypes/__init__.py")
+    return file.startswith("<") or file.endswith(("/ctypes/__init__.py", "/cffi/api.py"))
 
 
 def describe(error: BaseException) -> str:

@@ -198,13 +198,27 @@ static void print_totals(const struct printer *printer, const struct outcome *ou
     print_end(printer);
 }
 
-/* The last line that says anything, after the exception's name. */
+/* The first line, unless that has only the exception's name. Then the last one follows that. */
 static const char *in_one_line(const char *message, struct arena *arena)
 {
     const char *last = strrchr(message, '\n');
+    const char *rest = message + strcspn(message, ":\n");
+    if (last && !strchr(".\n", rest[strspn(rest, ": ")]))
+        return arena_printf(arena, "%.*s ...", (int)strcspn(message, "\n"), message);
     return last ? arena_printf(arena, "%.*s: ... %s", (int)strcspn(message, ":\n"), message,
                                last + strspn(last, "\n "))
                 : message;
+}
+
+/* From the name of an import to its first error. */
+static struct map errors_by_import(const struct outcome *outcome, struct arena *arena)
+{
+    struct map errors = {0};
+    LIST_EACH (item, &outcome->findings)
+        if ((*item)->was_run && (*item)->import && (*item)->severity == SEVERITY_ERROR
+            && !(*item)->fixed && !map_get(&errors, (*item)->import))
+            map_put(arena, &errors, (*item)->import, *item);
+    return errors;
 }
 
 /* One line for each import that fails, and one for all that work. */
@@ -212,14 +226,21 @@ static void print_imports(const struct printer *printer, const struct outcome *o
 {
     struct arena *arena = printer->arena;
     struct strings working = {0};
+    struct map errors = errors_by_import(outcome, arena);
     LIST_EACH (observation, &outcome->observations) {
         LIST_EACH (import, &(*observation)->imports) {
-            if (import->status == IMPORT_OK) {
+            const struct finding *error = map_get(&errors, import->name);
+            bool works = import->status == IMPORT_OK;
+            if (works && !error) {
                 LIST_PUSH(arena, &working, import->name);
                 continue;
             }
-            print_text(printer, TINT_ERROR, arena_printf(arena, "import %s fails: ", import->name));
-            print_text(printer, TINT_NONE, in_one_line(import->message, arena));
+            print_text(printer, TINT_ERROR,
+                       arena_printf(arena, "import %s %s", import->name,
+                                    works ? "goes on without some of its native code" : "fails"));
+            if (!works && !(error && text_equal(error->quote, import->message)))
+                print_text(printer, TINT_NONE,
+                           arena_printf(arena, ": %s", in_one_line(import->message, arena)));
             print_end(printer);
         }
     }

@@ -215,7 +215,12 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_MAY_BREAK_SYSTEM_FILE] = {BREAKS_SYSTEM_FILE},
     [FINDING_NO_SUCH_MODULE] =
         {"this environment has no module {package}", NULL,
-         "install it here; the name to import can differ from the name that pip takes"},
+         "check the spelling, and that it is installed here; the current folder is not searched"},
+    [FINDING_NAME_OF_DISTRIBUTION] = {"{package} is installed, but is imported as {line}", NULL,
+                                      "pass --import {line}"},
+    [FINDING_MODULES_NOT_IMPORTED] =
+        {"import {package} loads none of its extension modules, so they were not checked", NULL,
+         "name a submodule, or check without --import"},
     [FINDING_IMPORT_RAISED] = {"import {package} fails, and no native code is seen to be the cause",
                                "{quote}",
                                "run python -c 'import {package}' to see the whole traceback"},

@@ -45,11 +45,12 @@ def test_pyzbar_without_zbar(verdicts):
     assert error["commands"][-1][-1] == "libzbar0"
 
 
-def test_pandas_on_a_newer_numpy(verdicts):
-    prefix = environment_with(verdicts.folder / "env", "pandas==2.0.3", "numpy==2.0.0")
-    verdicts.python(prefix, "import pandas").failed("dtype size changed")
-    follow(verdicts, first_error(verdicts, "pandas", prefix, naming=["numpy 1"]))
-    works(verdicts, prefix, "pandas")
+@pytest.mark.parametrize(("name", "version"), [("pandas", "2.0.3"), ("cftime", "1.6.2")])
+def test_a_build_for_an_older_numpy(verdicts, name, version):
+    prefix = environment_with(verdicts.folder / "env", f"{name}=={version}", "numpy==2.0.0")
+    verdicts.python(prefix, f"import {name}").failed("dtype size changed")
+    follow(verdicts, first_error(verdicts, name, prefix, naming=["numpy 1"]))
+    works(verdicts, prefix, name)
 
 
 def test_torchvision_for_another_torch(verdicts):

@@ -56,7 +56,7 @@ static struct route route_of(const struct observed_import *import)
 static bool names_library(const char *message, const char *name, struct arena *arena)
 {
     const char *stem = text_starts(name, "lib") ? name + strlen("lib") : name;
-    stem = arena_substring(arena, stem, strcspn(stem, "."));
+    stem = arena_substring(arena, stem, strcspn(stem, ".-"));
     return strlen(stem) > 2 && strcasestr(message, stem);
 }
 
@@ -79,10 +79,13 @@ static void inspect_bare_load(struct check *check, const struct observation *obs
 {
     struct model *model = check->model;
     const struct observed_import *import = &observation->imports.items[load->turn];
+    /* cffi hands find_library the whole name that dlopen has refused. */
+    bool is_stem = load->kind == OBSERVED_FIND && !library_name_is_likely(load->name);
+    if (is_stem && text_starts(load->name, "lib"))
+        return;
     const char *name =
-        load->kind == OBSERVED_FIND
-            ? install_system_name_of(model, arena_printf(model->arena, "lib%s.so", load->name))
-            : load->name;
+        is_stem ? install_system_name_of(model, arena_printf(model->arena, "lib%s.so", load->name))
+                : load->name;
     /* The loader's message names another library if this one was found. */
     if (!import->has_exception || !library_name_is_likely(name)
         || (load->message
@@ -104,9 +107,13 @@ static void inspect_bare_load(struct check *check, const struct observation *obs
         lack.carrier = file && file->owner == lack.script->owner ? file : lack.carrier;
     }
     map_add(&check->arena, &check->cache->told_names, name);
-    bare_name_report(
-        check, &lack,
-        load->kind == OBSERVED_FIND ? NULL : bare_name_holder(model, observation->target, name));
+    /* A script tries the other spellings of a library after the first. */
+    const char *family = arena_substring(model->arena, name, strcspn(name, ".-"));
+    if (!map_add(&check->arena, &check->cache->told_names,
+                 arena_printf(model->arena, "%s %s", import->name, family)))
+        return;
+    bare_name_report(check, &lack,
+                     is_stem ? NULL : bare_name_holder(model, observation->target, name));
 }
 
 void inspect_observed_names(struct check *check)
@@ -134,14 +141,17 @@ static void report(struct check *check, const struct file *file,
         finding);
 }
 
+static const char *last_script_of(const struct observed_import *import)
+{
+    return import->scripts.count ? import->scripts.items[import->scripts.count - 1] : NULL;
+}
+
 /* The requirement is surely the cause if it is named like the module that was not found. */
 static void inspect_requirements(struct check *check, const struct observation *observation,
                                  const struct observed_import *import)
 {
     struct model *model = check->model;
-    const char *script =
-        import->scripts.count ? import->scripts.items[import->scripts.count - 1] : NULL;
-    const struct file *place = place_of(check, observation, script, import->name);
+    const struct file *place = place_of(check, observation, last_script_of(import), import->name);
     if (!requirements_unmet(&model->requirements, place->owner)->count)
         place = place_of(check, observation, NULL, import->name);
     struct fix fix = install_unmet_of(model, place);
@@ -162,6 +172,37 @@ static void inspect_requirements(struct check *check, const struct observation *
                             .package = place->owner->metadata.name,
                             .line = strings_join(model->arena, unmet, ", "),
                             .fix = fix});
+}
+
+/* The release that the owner requires of a package that the exception names, if another is there.
+ */
+static struct fix broken_pin_of(struct model *model, const struct file *place, const char *message)
+{
+    const char *words = distribution_name_normalize(model->arena, message);
+    LIST_EACH (line, &place->owner->metadata.requirements) {
+        struct fix fix = install_required_release(
+            model, place, world_find_distribution(model->world, place->owner, line->name));
+        if (fix.versions && strstr(words, distribution_name_normalize(model->arena, line->name)))
+            return fix;
+    }
+    return (struct fix){0};
+}
+
+/* Users give the name that pip takes. */
+static struct finding about_absent_module(struct model *model, const struct file *place,
+                                          const char *name)
+{
+    const struct distribution *namesake = world_find_distribution(
+        model->world, place->owner, distribution_name_normalize(model->arena, name));
+    struct finding finding = {.kind = FINDING_NO_SUCH_MODULE, .package = name};
+    for (size_t i = 0; namesake && i < namesake->tops.count; i++) {
+        const char *top = namesake->tops.items[i];
+        if (*top != '_' && import_name_is_valid(top) && !finding.line) {
+            finding.kind = FINDING_NAME_OF_DISTRIBUTION;
+            finding.line = top;
+        }
+    }
+    return finding;
 }
 
 /* The file whose code raised the signal, or else the one that was being loaded. */
@@ -188,25 +229,43 @@ static void inspect_failure(struct check *check, const struct observation *obser
         inspect_requirements(check, observation, import);
     if (is_explained(check, import))
         return;
+    struct model *model = check->model;
     struct finding finding = {
         .kind = FINDING_IMPORT_RAISED, .quote = import->message, .package = import->name};
     const struct file *file = NULL;
-    if (text_equal(import->absent_module, import->name))
-        finding = (struct finding){.kind = FINDING_NO_SUCH_MODULE, .package = import->name};
-    if (!import->has_exception) {
-        file = file_that_crashed(check->model, observation);
+    if (import->has_exception) {
+        file = place_of(check, observation, last_script_of(import), import->name);
+        finding.fix = broken_pin_of(model, file, import->message);
+        if (text_equal(import->absent_module, import->name))
+            finding = about_absent_module(model, file, import->name);
+    } else {
+        const char *sought = observation->last_sought;
+        bool is_installed = sought && owner_of_top(model, observation, NULL, sought);
+        file = file_that_crashed(model, observation);
+        file =
+            file ? file : place_of(check, observation, NULL, is_installed ? sought : import->name);
         finding.kind = trace->timed_out                            ? FINDING_IMPORT_TIMED_OUT
                      : trace->signalled && trace->status == SIGILL ? FINDING_ILLEGAL_INSTRUCTION
                                                                    : FINDING_IMPORT_ENDED;
     }
-    const char *script =
-        import->scripts.count ? import->scripts.items[import->scripts.count - 1] : NULL;
-    if (!file)
-        file =
-            place_of(check, observation, script,
-                     !import->has_exception && observation->last_sought ? observation->last_sought
-                                                                        : import->name);
     report(check, file, import, finding);
+}
+
+/* Many packages load their native code only in a submodule, so that their name alone shows little.
+ */
+static void inspect_idle_import(struct check *check, const struct observation *observation,
+                                const struct observed_import *import)
+{
+    const struct distribution *owner = owner_of_top(check->model, observation, NULL, import->name);
+    if (import->status != IMPORT_OK || !owner || strchr(import->name, '.'))
+        return;
+    const struct tally *tally = roots_tally(&check->roots, owner);
+    LIST_EACH (root, &check->roots)
+        if ((*root)->file->owner == owner)
+            return;
+    if (tally->has_native_module)
+        report(check, place_of(check, observation, NULL, import->name), import,
+               (struct finding){.kind = FINDING_MODULES_NOT_IMPORTED, .package = import->name});
 }
 
 /* The loader has refused the package's own file, and the model does not see why. */
@@ -234,4 +293,7 @@ void inspect_failed_imports(struct check *check)
     LIST_EACH (observation, observations)
         if (observation_failure(*observation))
             inspect_failure(check, *observation, observation_failure(*observation));
+    for (size_t i = 0; observations->is_all_that_counts && i < observations->count; i++)
+        LIST_EACH (import, &observations->items[i]->imports)
+            inspect_idle_import(check, observations->items[i], import);
 }

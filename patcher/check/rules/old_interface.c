@@ -55,14 +55,37 @@ static void report(struct check *check, const struct file *file, const struct in
             .fix = install_release_within(model, file, provider, interface->old_versions)});
 }
 
+/* The distribution of the interface, if its installed release refuses old builds. */
+static const struct distribution *refuser_for(struct model *model, const struct distribution *user,
+                                              const struct interface *interface)
+{
+    const struct distribution *provider =
+        world_find_distribution(model->world, user, interface->distribution);
+    return provider && provider != user && provider->metadata.version
+                && specifiers_allow(interface->versions, provider->metadata.version)
+             ? provider
+             : NULL;
+}
+
+/* A module that uses only the types has none of the strings, but its import tells. */
+static void inspect_symptom(struct check *check, const struct root *root,
+                            const struct interface *interface)
+{
+    const struct observed_load *load = root->seen ? root->seen->load : NULL;
+    if (!load || !load->message || load != observation_last_failed_load(root->seen->observation)
+        || !strstr(load->message, interface->symptom))
+        return;
+    const struct distribution *provider = refuser_for(check->model, root->file->owner, interface);
+    if (provider && build_of(root->file, interface) == BUILD_UNRELATED)
+        report(check, root->file, interface, provider);
+}
+
 static void inspect_user(struct check *check, const struct distribution *user,
                          const struct interface *interface)
 {
     struct model *model = check->model;
-    const struct distribution *provider =
-        world_find_distribution(model->world, user, interface->distribution);
-    if (!provider || provider == user || !provider->metadata.version
-        || !specifiers_allow(interface->versions, provider->metadata.version))
+    const struct distribution *provider = refuser_for(model, user, interface);
+    if (!provider)
         return;
     for (struct file_cursor it = view_files_owned(&model->view, user, NULL);
          file_cursor_next(&it);) {
@@ -86,4 +109,7 @@ void inspect_interfaces(struct check *check)
         LIST_EACH (distribution, &(*target)->distributions)
             LIST_EACH (interface, &interfaces)
                 inspect_user(check, *distribution, interface);
+    LIST_EACH (root, &check->roots)
+        LIST_EACH (interface, &interfaces)
+            inspect_symptom(check, *root, interface);
 }

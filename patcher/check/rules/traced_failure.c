@@ -160,7 +160,7 @@ static void inspect_one(struct check *check, const struct trace *trace)
                                     .symbol = error->symbol ? error->symbol : error->version},
                    error->file);
     }
-    if (!trace->is_of_import && !trace->saw_loader)
+    if (!trace->is_of_import && !trace->saw_loader && !trace->status)
         report(check, (struct finding){.kind = FINDING_TRACE_IS_EMPTY}, NULL);
     if (!trace->is_of_import && trace->status && !is_loaders_fault)
         report_other_failure(check, trace);

@@ -136,6 +136,44 @@ def test_a_name_that_is_not_installed(scene):
     assert finding["message"] == "this environment has no module pandsa"
 
 
+def test_the_name_that_pip_takes_leads_to_the_one_to_import(scene):
+    scene.add("Pillow", {"PIL/__init__.py": "", "PIL/m.so": module()})
+    finding = only(scene.fails("import Pillow", "No module", "--import", "Pillow"))
+    assert finding["fix"] == "pass --import PIL"
+    note = only(scene.works("import PIL", "--import", "PIL"))
+    assert (note["code"], note["severity"]) == ("unchecked-symbols", "note")
+    assert scene.works("import PIL.m", "--import", "PIL.m").findings() == []
+
+
+def test_a_deleted_library_is_the_only_error(scene):
+    own = module(CORE, rpath="$ORIGIN/lib")
+    scene.add("p", {"p/__init__.py": LOADS_M, "p/m.so": own, **under("p/lib", CORE)})
+    (scene.site / "p/lib/libcore.so").rename(scene.stage.folder / "aside")
+    assert errors(scene.fails("import p", NOT_FOUND, "--import", "p")) == ["deleted-file"]
+    (scene.stage.folder / "aside").rename(scene.site / "p/libcore.so")
+    scene.repair("--import", "p", "--dry-run")
+    scene.repair("--import", "p")
+
+
+@pytest.mark.parametrize("message", ["p_core is incompatible", "something else"])
+def test_a_broken_pin_is_offered_if_the_exception_names_its_package(scene, message):
+    scene.add("p-core", {"p_core.py": ""}, version="1.0")
+    scene.add("p", {"p.py": f"raise SystemError({message!r})"}, requires=["p-core==2.0"])
+    commands = only(scene.fails("import p", message, "--import", "p"))["commands"]
+    assert [command[-1] for command in commands] == ["p-core==2.0"] * ("p_core" in message)
+
+
+def test_the_spellings_of_one_library_are_one_finding(scene):
+    init = """import ctypes.util
+for name in ("speller-2", "libspeller-2", "speller", "libspeller.so.1"):
+    ctypes.util.find_library(name.upper().lower())
+raise ImportError("no speller-2 here")"""
+    scene.add("p", {"p/__init__.py": init})
+    assert (
+        only(scene.fails("import p", "no speller", "--import", "p"))["library"] == "libspeller-2.so"
+    )
+
+
 def test_a_probe_that_fails_is_not_blamed_for_another_failure(scene):
     init = "import ctypes\ntry:\n    ctypes.CDLL('libprobe.so.1')\nexcept OSError:\n    pass\n"
     scene.add("p", {"p/__init__.py": init})
