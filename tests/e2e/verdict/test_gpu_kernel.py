@@ -1,0 +1,86 @@
+"""What the kernel says of GPUs. Folders of the test stand for its own, in a mount namespace."""
+
+import json
+import os
+import shlex
+
+import pytest
+
+from fixtures.binaries import Library
+from fixtures.command import BUILD, ROOT
+from fixtures.gpu_code import (
+    fat_binary,
+    holding,
+    offload_bundle,
+    write_nvidia_smi,
+    write_versioned_driver,
+)
+from fixtures.loader import run
+from tests.e2e.imported import module
+
+UNSHARE = ["unshare", "--map-root-user", "--mount"]
+COMPAT_NOTE = b'{"format":1,"CUDA version":"12.9","driver":[535,550,575]}'
+
+pytestmark = pytest.mark.skipif(
+    run([*UNSHARE, "mount", "--bind", ROOT / "fixtures", "/proc/driver"]).code != 0,
+    reason="this machine allows no mount namespace",
+)
+
+
+def messages(scene, mounts, *options, env=None):
+    """Of the errors and warnings. `mounts` gives the files that each folder is to hold."""
+    steps = []
+    for place, files in mounts.items():
+        folder = scene.stage.new_folder("mount")
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        steps.append(f"mount --bind {shlex.quote(str(folder))} {place}")
+    script = " && ".join([*steps, 'exec "$@"'])
+    check = [BUILD / "wheelfix", "check", "--json", scene.prefix, *options]
+    done = run([*UNSHARE, "sh", "-c", script, "sh", *check], {**os.environ, **(env or {})})
+    (target,) = json.loads(done.stdout)["targets"]
+    return [each["message"] for each in target["findings"] if each["severity"] != "note"]
+
+
+@pytest.mark.parametrize(
+    ("is_compat", "kernel", "card", "saying"),
+    [
+        (False, "575.57.08", "L4", None),
+        (False, "575.51.03", "L4", "library is 575.57.08, and its kernel module is 575.51.03"),
+        (True, "535.104.05", "L4", None),
+        (True, "580.65.06", "L4", "575.57.08 does not work with kernel module 580.65.06"),
+        (True, "535.104.05", "GeForce RTX 4090", "does not work on GeForce RTX 4090 (sm_89)"),
+        (True, "575.57.08", "GeForce RTX 4090", None),
+    ],
+)
+def test_the_library_and_the_kernel_module(scene, is_compat, kernel, card, saying):
+    folder = write_versioned_driver(scene.stage.new_folder("driver"), "575.57.08")
+    if is_compat:
+        compat = holding(Library("libcuda.so.1"), COMPAT_NOTE, ".note.cuda.fwd_compatibility")
+        compat.write(folder / "libcuda.so.575.57.08")
+    write_nvidia_smi(folder, f"0, GPU-0, 8.9, {kernel}, {card}")
+    env = {"LD_LIBRARY_PATH": folder, "PATH": f"{folder}:{os.environ['PATH']}"}
+    version = f"NVRM version: NVIDIA UNIX x86_64 Kernel Module  {kernel}  Tue Oct  8 2024\n"
+    mounts = {"/proc/driver": {"nvidia/version": version}}
+    scene.add("cpu", {"cpu/m.so": module()})
+    assert messages(scene, mounts, env=env) == []
+
+    scene.add("p", {"p/m.so": holding(module(), fat_binary("sm_80"))})
+
+    found = messages(scene, mounts, env=env)
+    assert [saying in message for message in found] == [True] * bool(saying)
+    assert messages(scene, mounts, "--driver", "575", env=env) == []
+
+
+def test_an_amd_card(scene):
+    properties = "gfx_target_version 100301\ndrm_render_minor 128\n"
+    mounts = {
+        "/sys/class": {"kfd/kfd/topology/nodes/1/properties": properties},
+        "/dev": {"kfd": "", "dri/renderD128": ""},
+    }
+    scene.add("cuda", {"cuda/m.so": holding(module(), fat_binary("sm_80"))})
+    scene.add("p", {"p/m.so": holding(module(), offload_bundle("gfx1030"), ".hip_fatbin")})
+
+    assert messages(scene, mounts) == ["p has no GPU code that runs on gfx1031 (code for gfx1030)"]
+    assert messages(scene, mounts, env={"HSA_OVERRIDE_GFX_VERSION": "10.3.0"}) == []
