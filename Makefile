@@ -4,7 +4,7 @@ VERSION := $(shell cat VERSION)
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
 FUZZ_SECONDS ?= 60
-PACKAGES := libelf libzip zlib libdeflate nettle jansson
+PACKAGES := libelf libzip zlib libdeflate libzstd nettle jansson
 
 # ISA-L inflates about twice as fast as zlib. ISAL=no builds without it.
 ISAL ?= $(shell pkg-config --exists libisal 2>/dev/null && echo yes || echo no)
@@ -141,7 +141,7 @@ endif
 test-large: test-programs $(VENV_READY) ## run the tests that need gigabytes of disk or minutes
 	$(PYTEST) $(ALL_CORES) -m 'large and not real' $(ARGS)
 
-test-real: $(BUILD)/wheelfix $(VENV_READY) ## download real wheels (15 GB) and repair them
+test-real: $(BUILD)/wheelfix $(BUILD)/tests/tools/gpu_targets $(VENV_READY) ## download real wheels (15 GB) and repair them
 	$(PYTEST) -m real -v $(ARGS)
 
 test-auditwheel: $(BUILD)/wheelfix $(VENV_READY) ## replay auditwheel's own tests, and compare on random builds

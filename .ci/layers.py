@@ -20,6 +20,7 @@ LAYERS = [
     "wheel/zip",
     "wheel/metadata",
     "wheel",
+    "patcher/gpu/code",
     "patcher/catalog",
     "patcher/python",
     "patcher/world",

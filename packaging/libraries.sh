@@ -16,7 +16,7 @@ aarch64) debian_machine=arm64 ;;
     ;;
 esac
 triple=$machine-linux-gnu
-projects='zlib libdeflate libisal jansson libzip nettle elfutils libiberty mimalloc'
+projects='zlib libdeflate libzstd libisal jansson libzip nettle elfutils libiberty mimalloc'
 
 mkdir -p "$1"
 cd "$1"
@@ -108,6 +108,15 @@ build_libdeflate() {
     cp libdeflate.h "$prefix/include"
     describe libdeflate deflate
     licences=COPYING
+}
+
+build_libzstd() {
+    make -C lib libzstd.a ZSTD_LIB_COMPRESSION=0 ZSTD_LIB_DICTBUILDER=0 ZSTD_LEGACY_SUPPORT=0 \
+        ZSTD_NO_ASM=1
+    cp lib/libzstd.a "$prefix/lib"
+    cp lib/zstd.h "$prefix/include"
+    describe libzstd zstd
+    licences=LICENSE
 }
 
 build_libisal() {

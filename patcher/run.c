@@ -11,6 +11,7 @@
 #include "patcher/plan/rehearsal.h"
 #include "patcher/resolve/model_start.h"
 #include "patcher/world/classify.h"
+#include "patcher/world/described_host.h"
 #include "patcher/world/inventory.h"
 
 enum { MOST_TRIALS = 4 };
@@ -42,6 +43,26 @@ static bool find_targets(struct run *run, struct error *err)
     python.supplies_wheels = request->settings.bundling.is_on;
     return targets_classify(&run->targets, &request->targets, &request->alongside,
                             request->python ? &python : NULL, &run->arena, err);
+}
+
+/* Where no wheel is named, --plat describes the host, and nothing is bundled. */
+static bool describe_host(struct run *run, struct error *err)
+{
+    struct request *request = &run->request;
+    struct bundling *bundling = &request->settings.bundling;
+    bool is_meant = bundling->tag && !bundling->is_named;
+    LIST_EACH (target, &run->targets)
+        is_meant &= (*target)->context_only || (*target)->type != TARGET_WHEEL;
+    if (!is_meant)
+        return true;
+    if (request->trace || request->python || request_imports(request))
+        return error_set(err,
+                         "--plat describes another machine, so nothing can be run on this one");
+    if (request->settings.python_folders.count > 1)
+        return error_set(err, "--plat on a folder takes one --python-version");
+    run->described = described_policy(bundling->tag, &run->arena, err);
+    *bundling = (struct bundling){0};
+    return run->described != NULL;
 }
 
 /* One that was given and that means nothing for what is installed, or NULL. */
@@ -97,7 +118,7 @@ bool run_prepare(struct run *run, const struct request *request, struct error *e
 {
     run->request = *request;
     return catalog_load(&run->catalog, request->catalog_folder, &run->arena, err)
-        && find_targets(run, err) && list_outcomes(run, err);
+        && find_targets(run, err) && describe_host(run, err) && list_outcomes(run, err);
 }
 
 static bool check(struct job *job, struct error *err)
@@ -327,6 +348,8 @@ static void work_on(struct job *job, const struct world *world)
             outcome_take_findings(outcome, &job->check.findings, arena);
         if (ok && world->wheel && (!repairing || job->bundle))
             outcome->best_tag = tag_earned(&job->model);
+        if (ok && world->wheel && request->command == COMMAND_CHECK)
+            outcome->gpu = gpu_summary_of(&job->check);
         if (ok && request->tree)
             outcome_take_tree(outcome, &job->check);
     }
@@ -389,6 +412,10 @@ void run_read(struct run *run, const struct workers *workers)
     run->locks = lock_and_recover(run, workers);
     inventory_load(&run->targets, workers, &run->arena);
     fail_affected_outcomes(run);
+    const struct strings *pythons = &run->request.settings.python_folders;
+    if (run->described)
+        host_describe(&run->host, run->described, pythons->count ? pythons->items[0] : NULL,
+                      &run->targets, &run->arena);
 }
 
 void run_work(struct run *run, const struct workers *workers)
@@ -402,7 +429,8 @@ void run_work(struct run *run, const struct workers *workers)
         any_installed |= outcome->status != STATUS_FAILED && outcome->target->root;
     /* This comes first, since the repair of a wheel can replace its input. */
     if (any_installed) {
-        host_read(&run->host, &REAL_DISK, &run->arena);
+        if (!run->described)
+            host_read(&run->host, &REAL_DISK, &run->arena);
         work_on(&(struct job){.run = run,
                               .workers = workers,
                               .outcomes = run->outcomes.items,

@@ -42,8 +42,9 @@ struct run {
     struct outcomes outcomes; /* one for each target that is not context, in the order given */
     struct destinations destinations;
     struct host host;
-    struct build_machine *machine; /* with --bundle */
-    struct shared_patches patches; /* this and the next serve a run with several wheels */
+    const struct policy *described; /* the host of --plat on a folder, or NULL */
+    struct build_machine *machine;  /* with --bundle */
+    struct shared_patches patches;  /* this and the next serve a run with several wheels */
     struct packed_files packed;
     struct callers callers;
     struct atlas atlas;

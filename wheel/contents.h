@@ -5,6 +5,7 @@
 #include "wheel/metadata/file_name.h"
 #include "wheel/metadata/metadata.h"
 #include "wheel/metadata/wheel_file.h"
+#include "wheel/zip/member_watcher.h"
 
 /* Where an installer puts a member. */
 enum scheme {
@@ -47,6 +48,7 @@ struct wheel {
     struct strings gone_files; /* those of them that RECORD lists and the archive lacks */
     bool needs_repacking;      /* framing or metadata text that PyPI, pip or uv would refuse */
 
+    struct member_watcher watcher; /* may be set for wheel_scan, which shows it every member */
     struct wheel_state *state;
 };
 

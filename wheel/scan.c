@@ -95,8 +95,12 @@ bool wheel_scan(struct wheel *wheel, const char *magic, member_visitor *visit, v
         struct entry *entry = &state->archive.entries[i];
         const struct record_hash *listed = state->members[i].listed;
         jobs[i] = (struct hash_job){
-            &entry->stream, entry->name, i, spacing_for(entry->stream.size, state->unpacked_size),
-            listed && listed->algorithm != &nettle_sha256 ? listed->algorithm : NULL};
+            &entry->stream,
+            entry->name,
+            i,
+            spacing_for(entry->stream.size, state->unpacked_size),
+            listed && listed->algorithm != &nettle_sha256 ? listed->algorithm : NULL,
+            wheel->watcher};
     }
     workers_begin(workers, "reading", wheel->path, state->unpacked_size);
     struct scan scan = {wheel, magic, visit, context};

@@ -11,7 +11,7 @@ _wheelfix_add() {
 # Prints the options of the command that is on the line.
 _wheelfix_options() {
     local command=repair judging='--with --python-version --exclude --keep-purelib
-        --import --import-all --timeout
+        --import --import-all --timeout --gpu --driver
         --trace --bundle --plat --only-plat --no-update-tags --include --add-file --ldpaths -L --lib-sdir
         --disable-isa-ext-check --allow-pure-python-wheel'
     if [[ ${COMP_LINE:0:COMP_POINT} =~ \ (repair|check|undo)\  ]]; then
@@ -46,7 +46,7 @@ _wheelfix() {
         _wheelfix_add -c -- "$current"
         ;;
     --build-tag | --python-version | --alias | --add-path | --drop-path | --exclude | --ignore | \
-        --import | --timeout | \
+        --import | --timeout | --gpu | --driver | \
         --trace | --plat | --include | -L | --lib-sdir | -z | --zip-compression-level | -j | --jobs)
         compopt +o default
         ;;

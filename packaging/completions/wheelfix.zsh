@@ -25,6 +25,8 @@ local -a common=(
 local -a judging=(
     '*--with=[a wheel or folder that will be installed alongside]:wheel or folder:_files'
     '*--python-version=[a Python version that the wheel is for]:X.Y: '
+    '*--gpu=[a card that it has to run on]:ARCH: '
+    '--driver=[the NVIDIA driver that it will have]:version: '
     '*--exclude=[a library that the host provides]:GLOB: '
     '--keep-purelib[do not change Root-Is-Purelib]'
     '*--import=[run these imports, and judge only them]:NAME,NAME: '

@@ -1,6 +1,8 @@
 #include "patcher/advice/advice.h"
 
+#include "patcher/advice/gpu_builds.h"
 #include "patcher/advice/places.h"
+#include "patcher/advice/platform_advice.h"
 #include "patcher/advice/release_advice.h"
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
@@ -270,6 +272,9 @@ void advice_give(struct adviser *adviser, const struct finding *finding, struct 
     const struct fix *fix = &finding->fix;
     if (!adviser->installers.arena)
         gather(adviser);
+    if (platform_advice_give(adviser->findings, finding, &adviser->platform_commands, wording,
+                             arena))
+        return;
     switch (fix->kind) {
     case FIX_USUAL:
         break;
@@ -313,6 +318,9 @@ void advice_give(struct adviser *adviser, const struct finding *finding, struct 
         break;
     case FIX_INSTALL_REQUIREMENTS:
         add_requirements(finding, wording, arena);
+        break;
+    case FIX_GPU_BUILD:
+        advise_gpu_build(&adviser->installers, finding, wording);
         break;
     case FIX_INSTALL_UNMET:
         advise_unmet(finding, wording, arena);

@@ -17,6 +17,7 @@ struct adviser {
     struct strings wheel_options[2]; /* by whether they are fixed */
     struct map wheel_options_met;
     struct id_map long_commands; /* those that have been given */
+    struct id_map platform_commands;
 };
 
 /* Replaces the usual fix and caveat in `wording`, where the finding's fix has its own. */

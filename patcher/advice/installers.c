@@ -1,5 +1,6 @@
 #include "patcher/advice/installers.h"
 
+#include "patcher/advice/platform_advice.h"
 #include "patcher/base/path.h"
 #include "patcher/world/classify.h"
 #include "patcher/world/site_names.h"
@@ -13,6 +14,8 @@ bool target_is_bare_folder(const struct target *target)
 struct shell_command installer_pip(const struct world *world, const struct distribution *neighbour,
                                    struct arena *arena)
 {
+    if (world->host && world->host->policy && neighbour->target->root)
+        return platform_pip(world, neighbour->target, arena);
     struct shell_command command = {0};
     const char *python = world->host ? neighbour->target->interpreter : NULL;
     enum installer installer = neighbour->installer;
@@ -36,7 +39,7 @@ struct shell_command installer_pip_in_place(const struct world *world,
 {
     struct shell_command command = installer_pip(world, neighbour, arena);
     /* Without --upgrade, pip leaves a package that the folder has already. */
-    if (target_is_bare_folder(neighbour->target))
+    if (target_is_bare_folder(neighbour->target) && !strings_contain(&command.words, "--target"))
         command_add(&command, arena, "--target", neighbour->target->root, "--upgrade", NULL);
     return command;
 }

@@ -64,9 +64,6 @@ static bool parse_stack(void *context, const struct strings *fields, struct aren
         LIST_PUSH(arena, &stack->marks, values[0]);
     } else if (is_line(fields, "toolkit", 1)) {
         stack->toolkit = values[0];
-    } else if (is_line(fields, "device-code", 2)) {
-        stack->device_section = values[0];
-        stack->device_magic = (uint32_t)strtoul(values[1], NULL, 16);
     } else if ((is_line(fields, "major", 1) || is_line(fields, "major", 2)) && number(values[0])) {
         LIST_PUSH(
             arena, &stack->majors,

@@ -17,11 +17,9 @@ struct stack_major {
 /* A vendor's family of libraries, which comes in majors that must not be mixed. */
 struct stack {
     const char *id, *name, *vendor;
-    const char *driver;         /* the library that only the host can supply, or NULL */
-    struct strings marks;       /* what precedes the major in the name of a distribution */
-    const char *toolkit;        /* what precedes it in the folder of a toolkit, or NULL */
-    const char *device_section; /* that holds code for the device, or NULL */
-    uint32_t device_magic;
+    const char *driver;   /* the library that only the host can supply, or NULL */
+    struct strings marks; /* what precedes the major in the name of a distribution */
+    const char *toolkit;  /* what precedes it in the folder of a toolkit, or NULL */
     struct {
         LIST_OF(struct stack_major);
     } majors;

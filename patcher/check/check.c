@@ -3,6 +3,7 @@
 #include "patcher/check/dependencies.h"
 #include "patcher/check/rules/bare_name.h"
 #include "patcher/check/rules/failed_import.h"
+#include "patcher/check/rules/gpu_fit.h"
 #include "patcher/check/rules/import_conflict.h"
 #include "patcher/check/rules/listed_file.h"
 #include "patcher/check/rules/needed_entries.h"
@@ -29,6 +30,7 @@ static const struct {
     {inspect_displaced_qt, INSTALLED},
     {inspect_interfaces, INSTALLED},
     {inspect_installed_targets, INSTALLED},
+    {inspect_gpu_fit, ALWAYS},
     {inspect_inputs, ALWAYS},
     /* The rest look at what the others have found. */
     {inspect_listed_files, INSTALLED},

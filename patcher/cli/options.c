@@ -6,6 +6,7 @@
 #include "patcher/base/file.h"
 #include "patcher/base/text.h"
 #include "patcher/cli/spelling.h"
+#include "patcher/gpu/machine.h"
 
 enum { MOST_JOBS = 1024 };
 
@@ -21,6 +22,8 @@ enum {
     OPTION_WITH = 256,
     OPTION_PYTHON,
     OPTION_PYTHON_VERSION,
+    OPTION_GPU,
+    OPTION_DRIVER,
     OPTION_EXCLUDE,
     OPTION_IGNORE,
     OPTION_ALIAS,
@@ -70,6 +73,8 @@ static const struct option_spec OPTIONS[] = {
     {"python", OPTION_PYTHON, EVERY, "EXE", "ask this interpreter for its site folders"},
     {"python-version", OPTION_PYTHON_VERSION, REPAIR | CHECK, "X.Y",
      "a version that a py3 or abi3 wheel is for (*)"},
+    {"gpu", OPTION_GPU, REPAIR | CHECK, "ARCH", "a card to run on, such as sm_86; or none (*)"},
+    {"driver", OPTION_DRIVER, REPAIR | CHECK, "VERSION", "the NVIDIA driver to run under"},
     {"exclude", OPTION_EXCLUDE, REPAIR | CHECK, "GLOB", "a library that the host provides (*)"},
     {"ignore", OPTION_IGNORE, EVERY, "CODE[:GLOB]", "drop a kind of finding (*)"},
     {"alias", OPTION_ALIAS, REPAIR, "NAME=TARGET", "add an alias that the rules would not (*)"},
@@ -100,7 +105,7 @@ static const struct option_spec OPTIONS[] = {
     {"help", 'h', EVERY, NULL, "print this help"},
     {"version", 'V', EVERY, NULL, "print the version"},
     {"bundle", OPTION_BUNDLE, REPAIR | CHECK, NULL, "also copy in libraries, and tag the wheel"},
-    {"plat", OPTION_PLAT, REPAIR | CHECK, "TAG", "bundle, and reach this tag (default: auto)"},
+    {"plat", OPTION_PLAT, REPAIR | CHECK, "TAG", "bundle for this tag; or judge a folder for it"},
     {"only-plat", OPTION_ONLY_PLAT, REPAIR | CHECK, NULL, "add no older tag that also fits"},
     {"no-update-tags", OPTION_NO_UPDATE_TAGS, REPAIR | CHECK, NULL,
      "bundle, but keep the wheel's tags"},
@@ -303,6 +308,14 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
         return true;
     case OPTION_PYTHON_VERSION:
         return take_python_version(settings, value, arena, err);
+    case OPTION_GPU:
+        LIST_PUSH(arena, &settings->gpus, value);
+        return text_equal(value, NO_GPU) || gpu_card_parse(&(struct gpu_card){0}, value, arena)
+            || error_set(err, "expected a card such as sm_86, 8.6 or gfx90a, or none");
+    case OPTION_DRIVER:
+        settings->driver = value;
+        return driver_branch_of(value)
+            || error_set(err, "expected the driver's own version, such as 535 or 535.104.05");
     case OPTION_EXCLUDE:
         LIST_PUSH(arena, &settings->excluded, value);
         return true;
@@ -357,6 +370,7 @@ static void take_switch(struct options *options, int id)
     options->request.settings.merge_copies |= id == OPTION_MERGE_COPIES;
     struct bundling *bundling = &options->request.settings.bundling;
     bundling->is_on |= id == OPTION_BUNDLE;
+    bundling->is_named |= id == OPTION_BUNDLE;
     bundling->only_tag |= id == OPTION_ONLY_PLAT;
     bundling->keeps_tags |= id == OPTION_NO_UPDATE_TAGS;
     bundling->strips |= id == OPTION_STRIP;

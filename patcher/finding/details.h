@@ -25,6 +25,10 @@
     TEXT(option_value)   /* what follows the `=` */                                                \
     TEXT(reason)         /* a clause from a lower layer, such as why a file is damaged */          \
     TEXT(quote)          /* what a program printed */                                              \
+    TEXT(gpus)           /* cards, with commas between them */                                     \
+    TEXT(driver)         /* the version of NVIDIA's driver */                                      \
+    TEXT(driver_wanted)  /* those that would do, in words */                                       \
+    TEXT(module_version) /* of its kernel module */                                                \
     NUMBER(symbol_count) /* how many symbols are undefined */                                      \
     NUMBER(major_wanted) /* of a stack */                                                          \
     NUMBER(major_offered)                                                                          \

@@ -58,6 +58,7 @@ enum fix_kind {
     /* Replace the owner of `file` with a release that suits `distribution`. With an `conflict`,
      * `name` at `versions` would have helped, and `distribution` may be NULL. */
     FIX_MATCH_RELEASE,
+    FIX_GPU_BUILD, /* replace `distribution` with `versions`, which suits the cards and driver */
 
     FIX_CONDA_INSTALL,     /* with `names` as its arguments */
     FIX_SWAP_DISTRIBUTION, /* install `name` in the place of `distribution` */

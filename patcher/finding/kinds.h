@@ -23,6 +23,9 @@
     X(MISSING_LIBRARY, "missing-library")                                                          \
     X(TRACED_FAILURE, "traced-failure")                                                            \
     X(IMPORT_FAILED, "import-failed")                                                              \
+    X(DRIVER_MISMATCH, "driver-mismatch")                                                          \
+    X(DRIVER_TOO_OLD, "driver-too-old")                                                            \
+    X(WRONG_GPU, "wrong-gpu")                                                                      \
     X(IMPORT_ORDER, "import-order")                                                                \
     X(HOST_COPY, "host-copy")                                                                      \
     X(UNDECLARED_REQUIREMENT, "undeclared-requirement")                                            \
@@ -60,6 +63,7 @@
     X(LOADED_FIRST, "loaded-first")                                                                \
     X(OPTIONAL_LIBRARY, "optional-library")                                                        \
     X(UNCHECKED_SYMBOLS, "unchecked-symbols")                                                      \
+    X(UNCHECKED_GPU, "unchecked-gpu")                                                              \
     X(SEVERAL_PYTHONS, "several-pythons")
 
 /* A kind is one cause of a code. Its row gives the code, and a severity or the usual cause of the
@@ -164,6 +168,21 @@
     X(UNDECLARED_INSTALLED, UNDECLARED_REQUIREMENT, WARNING)                                       \
     X(UNDECLARED_IN_WHEEL, UNDECLARED_REQUIREMENT, WARNING)                                        \
     X(FILE_CONFLICT, FILE_CONFLICT, WARNING)                                                       \
+    X(NO_CODE_FOR_GPU, WRONG_GPU, ERROR)                                                           \
+    X(NO_CODE_FOR_SOME_GPUS, WRONG_GPU, WARNING)                                                   \
+    X(NO_CODE_IN_FILE, WRONG_GPU, NOTE)                                                            \
+    X(GPU_DROPPED, WRONG_GPU, ERROR)                                                               \
+    X(SOME_GPUS_DROPPED, WRONG_GPU, WARNING)                                                       \
+    X(CUDA_BEYOND_DRIVER, DRIVER_TOO_OLD, ERROR)                                                   \
+    X(SOME_CUDA_BEYOND_DRIVER, DRIVER_TOO_OLD, WARNING)                                            \
+    X(PTX_BEYOND_DRIVER, DRIVER_TOO_OLD, ERROR)                                                    \
+    X(PTX_BEYOND_DRIVER_ON_SOME, DRIVER_TOO_OLD, WARNING)                                          \
+    X(DRIVER_MISMATCH, DRIVER_MISMATCH, ERROR)                                                     \
+    X(COMPAT_REFUSES_MODULE, DRIVER_MISMATCH, ERROR)                                               \
+    X(COMPAT_REFUSES_CARD, DRIVER_MISMATCH, ERROR)                                                 \
+    X(DRIVER_UNKNOWN, UNCHECKED_GPU, NOTE)                                                         \
+    X(GPUS_UNKNOWN, UNCHECKED_GPU, NOTE)                                                           \
+    X(GPU_CODE_UNKNOWN, UNCHECKED_GPU, NOTE)                                                       \
     X(DRIVER_STUB, DRIVER_STUB, WARNING)                                                           \
     X(DRIVER_COPIES, DRIVER_COPIES, WARNING)                                                       \
     X(CRASHES_WITHOUT_DRIVER, CRASHES_WITHOUT_DRIVER, WARNING)                                     \

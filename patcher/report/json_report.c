@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "patcher/base/escape.h"
+#include "patcher/report/gpu_report.h"
 #include "patcher/report/message.h"
 
 enum { SCHEMA = 1 };
@@ -198,6 +199,8 @@ static json_t *describe_target(const struct outcome *outcome, const struct strin
     set(object, "imports", describe_imports(&outcome->observations));
     if (outcome->target->type == TARGET_WHEEL)
         set(object, "best_tag", text(outcome->best_tag));
+    if (outcome->gpu)
+        set(object, "gpu", gpu_summary_json(outcome->gpu));
     if (outcome->bundle)
         set(object, "left_out", describe_left_out(outcome->bundle));
     if (with_tree)

@@ -6,6 +6,7 @@
 #include "patcher/apply/products.h"
 #include "patcher/bundle/bundle.h"
 #include "patcher/check/check.h"
+#include "patcher/check/gpu_summary.h"
 
 enum command { COMMAND_REPAIR, COMMAND_CHECK, COMMAND_UNDO };
 
@@ -66,6 +67,7 @@ struct outcome {
     const struct bundle *bundle; /* with --bundle */
     struct observations
         observations; /* the real imports of its environment, if it is the first target of that */
+    const struct gpu_summary *gpu; /* of a wheel that is checked, or NULL */
     struct findings findings;
     struct {
         LIST_OF(struct change);

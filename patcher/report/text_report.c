@@ -3,6 +3,7 @@
 #include "patcher/base/text.h"
 #include "patcher/report/bundle_text.h"
 #include "patcher/report/findings_text.h"
+#include "patcher/report/gpu_report.h"
 #include "patcher/report/message.h"
 
 /* A working environment should cost a glance, and a broken one a screen. */
@@ -279,6 +280,7 @@ static void print_outcome(const struct printer *printer, const struct outcome *o
                    arena_printf(printer->arena, "best tag: %s", outcome->best_tag));
         print_end(printer);
     }
+    gpu_summary_print(printer, outcome->gpu);
     if (errors || (has_news && !quiet))
         print_totals(printer, outcome, command, shortened);
 }

@@ -64,6 +64,21 @@
     "tagged cp3{needed_for}-abi3, but uses what came into the stable ABI as late as "              \
     "3.{built_for}: {symbols}",                                                                    \
         NULL, "tag it cp3{built_for}-abi3, or build it with Py_LIMITED_API set for 3.{needed_for}"
+#define NO_CODE                                                                                    \
+    "{package} has no GPU code that runs on {gpus}", "code for {built_for}",                       \
+        "install a build of {package} for that card"
+#define DROPPED                                                                                    \
+    "CUDA {major_wanted} does not run on {gpus}", NULL, "install a build for CUDA {major_offered}"
+#define OLD_FOR_CUDA                                                                               \
+    "CUDA {major_wanted} needs NVIDIA driver {driver_wanted}, and the driver is {driver}", NULL,   \
+        "update the driver, or install a build for CUDA {major_offered}"
+#define OLD_FOR_PTX                                                                                \
+    "on {gpus}, {package} has only PTX, which needs NVIDIA driver {driver_wanted}, and the "       \
+    "driver is {driver}",                                                                          \
+        "code for {built_for}", "update the driver, or install a build of {package} for that card"
+#define LEAVE_COMPAT                                                                               \
+    "{found}", "take its folder off LD_LIBRARY_PATH or out of ld.so.conf, so that the driver's "   \
+               "own library is loaded"
 #define INSTALL_DRIVER NULL, "install the driver to use a GPU; no wheel holds it"
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -499,6 +514,31 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_CHANGED_SINCE_REPAIR] =
         {"changed since the repair, and so left alone", NULL,
          "nothing after an upgrade; otherwise install its distribution again"},
+    [FINDING_NO_CODE_FOR_GPU] = {NO_CODE},
+    [FINDING_NO_CODE_FOR_SOME_GPUS] = {NO_CODE},
+    [FINDING_NO_CODE_IN_FILE] = {"part of {package} has no GPU code that runs on {gpus}"},
+    [FINDING_GPU_DROPPED] = {DROPPED},
+    [FINDING_SOME_GPUS_DROPPED] = {DROPPED},
+    [FINDING_CUDA_BEYOND_DRIVER] = {OLD_FOR_CUDA},
+    [FINDING_SOME_CUDA_BEYOND_DRIVER] = {OLD_FOR_CUDA},
+    [FINDING_PTX_BEYOND_DRIVER] = {OLD_FOR_PTX},
+    [FINDING_PTX_BEYOND_DRIVER_ON_SOME] = {OLD_FOR_PTX},
+    [FINDING_DRIVER_MISMATCH] =
+        {"the NVIDIA driver's library is {driver}, and its kernel module is {module_version}",
+         "{found}",
+         "restart the machine if the driver was updated; otherwise remove that copy of the "
+         "library"},
+    [FINDING_COMPAT_REFUSES_MODULE] = {"the forward-compatibility driver {driver} does not work "
+                                       "with kernel module {module_version}",
+                                       LEAVE_COMPAT},
+    [FINDING_COMPAT_REFUSES_CARD] = {"the forward-compatibility driver does not work on {gpus}",
+                                     LEAVE_COMPAT},
+    [FINDING_DRIVER_UNKNOWN] =
+        {"the NVIDIA driver was not checked, since it does not tell its version", "{found}",
+         "name it with --driver"},
+    [FINDING_GPUS_UNKNOWN] = {"this machine's cards were not checked: {reason}", NULL,
+                              "name them with --gpu"},
+    [FINDING_GPU_CODE_UNKNOWN] = {"its GPU code was not checked: {reason}"},
     [FINDING_DRIVER_OF_HOST] = {"comes with the host's {vendor} driver", INSTALL_DRIVER},
     [FINDING_NO_DRIVER] = {"no {vendor} driver is installed", INSTALL_DRIVER},
     [FINDING_LOADED_FIRST] = {"another module loads it first"},

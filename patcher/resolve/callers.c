@@ -6,6 +6,7 @@
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
 #include "patcher/catalog/library_name.h"
+#include "patcher/gpu/code/sections.h"
 #include "patcher/resolve/embedded.h"
 
 struct probe {
@@ -96,9 +97,11 @@ static unsigned find_major(struct probe *probe, const struct catalog *catalog,
         if (major)
             return major;
     }
-    unsigned device_code_major = embedded_device_code_major(&probe->source, stack);
+    const struct gpu_code *code = probe->file->disk_path
+                                    ? gpu_code_read(&probe->source, probe->arena)
+                                    : probe->file->gpu_code;
     LIST_EACH (known, &stack->majors)
-        if (device_code_major && known->device_code_major == device_code_major)
+        if (code && code->ptx_major && known->device_code_major == code->ptx_major)
             return known->major;
     return 0;
 }

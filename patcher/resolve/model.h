@@ -34,6 +34,7 @@ struct model {
 
     /* What each folder has learnt. Only its own cache.h says what is inside. */
     struct resolve_cache *resolve_cache;
+    struct gpu_cache *gpu_cache;
     struct import_cache *import_cache;
     struct advice_cache *advice_cache;
 };

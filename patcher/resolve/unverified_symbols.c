@@ -154,8 +154,8 @@ static struct blind_spot blind_spot_of(struct model *model, const struct load *l
                  && !can_be_read(model, dependency->loaded))
             note_unread(&blind, model, load, dependency);
     }
-    blind.any_c_symbol |=
-        !model->world->host && !model->musl && !was_linked_with_glibc(model, requester->file);
+    blind.any_c_symbol |= !world_is_on_this_machine(model->world) && !model->musl
+                       && !was_linked_with_glibc(model, requester->file);
     if (model->settings->bundling.is_on) {
         struct files closure = load_closure(load, load->process->arena);
         blind.lacks_cxx_runtime = !has_in_scope(load, &closure, "libstdc++.so.6");
@@ -186,12 +186,13 @@ static bool may_be_defined(struct model *model, const struct load *load,
                             : NULL;
     if (library && !process->musl)
         return strings_contain(&blind->versioned, library)
-            || (!model->world->host && catalog_roles(model->catalog, library) & ROLE_MANYLINUX);
+            || (!world_is_on_this_machine(model->world)
+                && catalog_roles(model->catalog, library) & ROLE_MANYLINUX);
     if (blind->any_symbol || (!process->program && symbol_is_pythons(import->name)))
         return true;
     if (blind->any_c_symbol && !text_starts(import->name, "_Z"))
         return true;
-    if (model->world->host)
+    if (world_is_on_this_machine(model->world))
         return false;
     if (strings_match(&blind->patterns, import->name)
         || (model->musl && symbol_tables_define(&model->symbols, model->musl, import, true)))

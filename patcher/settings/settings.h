@@ -21,6 +21,7 @@ struct assignments {
 /* The options of --bundle. A string is NULL where it is not given. */
 struct bundling {
     bool is_on;
+    bool is_named;             /* by --bundle itself; --plat alone may be meant for a folder */
     const char *tag;           /* the one to reach; NULL for the best */
     const char *folder_suffix; /* follows the distribution's name in the folder of libraries */
     const char *default_path;  /* stands for all the folders that the host searches */
@@ -41,6 +42,8 @@ struct settings {
     struct strings dropped_paths;     /* patterns of entries */
     struct strings explained_entries; /* absolute ones that --bundle keeps on purpose */
     struct strings python_folders;    /* from --python-version */
+    struct strings gpus;              /* from --gpu */
+    const char *driver;               /* from --driver, or NULL */
     enum path_tag path_tag;           /* PATH_TAG_NONE for auto */
     bool keep_purelib, clear_execstack, force, add_requirements, merge_copies;
     struct bundling bundling;

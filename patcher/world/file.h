@@ -11,6 +11,7 @@
 #include "elfedit/facts.h"
 #include "patcher/base/id_map.h"
 #include "patcher/base/list.h"
+#include "patcher/gpu/code/code.h"
 #include "patcher/world/target.h"
 
 enum file_kind {
@@ -63,6 +64,7 @@ struct file {
     const char *damage; /* why it could not be parsed; `facts` is then zero */
     struct object_facts facts;
     struct search_path search_path;
+    const struct gpu_code *gpu_code; /* only of a wheel's member; see machine_code_of */
     bool is_alias;  /* it has no code, and only stands for the one library that it needs */
     bool is_module; /* a Python extension module */
     bool has_only_export_hook; /* PyModExport_NAME, and no PyInit_NAME */

@@ -10,6 +10,7 @@ enum { DEFAULT_OPTIONAL_STATIC_TLS = 512 };
 
 struct host {
     const struct disk *disk;
+    const struct policy *policy; /* of a host that is only described; NULL for this machine */
     const struct known_architecture *architecture; /* NULL if it is an unknown one */
     unsigned glibc_minor;                          /* 0 if no glibc is in the usual places */
     bool has_musl;                                 /* its loader is installed, maybe beside glibc */

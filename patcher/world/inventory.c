@@ -4,6 +4,7 @@
 
 #include "patcher/base/path.h"
 #include "patcher/base/text.h"
+#include "patcher/gpu/code/header_cache.h"
 #include "patcher/world/file.h"
 #include "patcher/world/folder_walk.h"
 #include "patcher/world/loading_scripts.h"
@@ -13,12 +14,18 @@
 struct member_slot {
     struct arena arena;
     struct file *file;
+    struct header_cache gpu_headers;
 };
 
 struct wheel_reader {
     struct target *target;
     struct member_slot *slots;
 };
+
+static void watch_member(void *slots, size_t index, uint64_t offset, struct slice piece)
+{
+    header_cache_feed(&((struct member_slot *)slots)[index].gpu_headers, offset, piece);
+}
 
 static bool read_member(void *context, size_t index, struct source *source, struct error *err)
 {
@@ -28,7 +35,11 @@ static bool read_member(void *context, size_t index, struct source *source, stru
         file_invent(FILE_TARGET, reader->target->wheel.members[index].name, NULL, &slot->arena);
     slot->file->target = reader->target;
     slot->file->member = index;
-    return file_parse(slot->file, source, &slot->arena, err);
+    bool ok = file_parse(slot->file, source, &slot->arena, err);
+    if (slot->file->facts.kind != OBJECT_OTHER)
+        slot->file->gpu_code = header_cache_read_code(&slot->gpu_headers, source, &slot->arena);
+    header_cache_release(&slot->gpu_headers);
+    return ok;
 }
 
 void inventory_open_wheel(struct target *target, struct arena *arena)
@@ -43,6 +54,7 @@ static bool load_wheel(struct target *target, const struct workers *workers, str
 {
     struct wheel *wheel = &target->wheel;
     struct wheel_reader reader = {target, memory_alloc(wheel->member_count, sizeof *reader.slots)};
+    wheel->watcher = (struct member_watcher){watch_member, reader.slots};
     bool ok = wheel_scan(wheel, OBJECT_MAGIC, read_member, &reader, workers, err);
 
     struct distribution *distribution = ARENA_NEW(arena, struct distribution);
@@ -61,6 +73,7 @@ static bool load_wheel(struct target *target, const struct workers *workers, str
         struct member_slot *slot = &reader.slots[i];
         distribution_note_top(distribution, wheel->members[i].installed_name, arena);
         arena_absorb(arena, &slot->arena);
+        header_cache_release(&slot->gpu_headers);
         if (ok && slot->file) {
             slot->file->owner = distribution;
             LIST_PUSH(arena, &target->files, slot->file);

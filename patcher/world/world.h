@@ -89,6 +89,12 @@ const struct world *world_of_installed(struct atlas *atlas, const struct host *h
 const struct world *world_of_wheel(struct atlas *atlas, const struct target *wheel,
                                    const struct strings *python_folders);
 
+/* Whether its system is this machine, and not one that a platform tag describes. */
+static inline bool world_is_on_this_machine(const struct world *world)
+{
+    return world->host && !world->host->policy;
+}
+
 bool world_judges(const struct world *world, const struct file *file);
 bool world_has_in_site(const struct world *world, const struct file *file);
 

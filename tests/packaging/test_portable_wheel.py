@@ -114,6 +114,7 @@ def test_each_library_has_its_licence_and_the_lgpl_ones_their_source(portable, r
         "libisal",
         "jansson",
         "libdeflate",
+        "libzstd",
         "libiberty",
         "libzip",
         "mimalloc",

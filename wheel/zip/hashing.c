@@ -202,6 +202,10 @@ static void hash_piece(struct worker *worker, uint64_t offset, size_t length)
     hasher_feed(&active->hasher, worker->buffer, length);
     if (active->other_hasher)
         active->job->other_hash->update(active->other_hasher, length, worker->buffer);
+    const struct member_watcher *watcher = &active->job->watcher;
+    if (watcher->show)
+        watcher->show(watcher->context, active->job->index, offset,
+                      (struct slice){worker->buffer, length});
     workers_advance(hashing->workers, length);
 
     pthread_mutex_lock(&hashing->lock);

@@ -7,6 +7,7 @@
 
 #include "patcher/base/digest.h"
 #include "patcher/base/workers.h"
+#include "wheel/zip/member_watcher.h"
 #include "wheel/zip/stream.h"
 
 struct hash_job {
@@ -15,6 +16,7 @@ struct hash_job {
     size_t index;                         /* the caller's; it orders streams of one size */
     uint64_t spacing;                     /* of the checkpoints to make; 0 to use those there are */
     const struct nettle_hash *other_hash; /* to take besides SHA-256, or NULL */
+    struct member_watcher watcher;
 };
 
 struct hash_result {

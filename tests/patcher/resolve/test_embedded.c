@@ -6,7 +6,7 @@
 #include "tests/support/elf_kit.h"
 #include "tests/support/world_kit.h"
 
-enum { CHUNK = 256 * 1024, KIND_PTX = 1, KIND_CUBIN = 2 };
+enum { CHUNK = 256 * 1024 };
 
 /* An ELF file with one section, and `after` behind it. */
 static struct source *with_section(struct arena *arena, const char *name, struct slice content,
@@ -91,79 +91,12 @@ static void a_failed_read_is_reported(void **state)
     assert_false(embedded_find_strings(&metered.source, &wanted, &(struct strings){0}, *state));
 }
 
-static void put(uint8_t *at, uint64_t number, size_t length)
-{
-    for (size_t i = 0; i < length; i++)
-        at[i] = (uint8_t)(number >> 8 * i);
-}
-
-/* `kinds` has a `c` for each cubin, a digit for PTX of that major, and a space between containers.
- */
-static struct buffer make_fatbin(struct arena *arena, const char *kinds, size_t padding)
-{
-    enum { HEADER = 64, PAYLOAD = 40 };
-    struct buffer out = {0};
-    struct strings containers = words_of(arena, kinds);
-    LIST_EACH (container, &containers) {
-        uint8_t *header = buffer_extend(&out, 16);
-        put(header, 0xba55ed50, 4);
-        put(header + 6, 16, 2);
-        put(header + 8, strlen(*container) * (HEADER + PAYLOAD), 8);
-        for (const char *kind = *container; *kind; kind++) {
-            uint8_t *entry = buffer_extend(&out, HEADER + PAYLOAD);
-            put(entry, *kind == 'c' ? KIND_CUBIN : KIND_PTX, 2);
-            put(entry + 4, HEADER, 4);
-            put(entry + 8, PAYLOAD, 8);
-            put(entry + 26, *kind == 'c' ? 1 : (uint64_t)(*kind - '0'), 2);
-        }
-        buffer_extend(&out, padding);
-    }
-    return out;
-}
-
-static unsigned major_in(struct source *source)
-{
-    return embedded_device_code_major(
-        source, &(struct stack){.device_section = ".nv_fatbin", .device_magic = 0xba55ed50});
-}
-
-static void the_first_ptx_gives_its_major(void **state)
-{
-    static const struct {
-        const char *kinds;
-        size_t padding;
-        unsigned major;
-    } cases[] = {{"7", 0, 7}, {"cc87", 0, 8}, {"cc c9", 0, 9}, {"c c 8", 24, 8}, {"cc c", 8, 0}};
-    EACH_CASE (c, cases) {
-        struct buffer fatbin = make_fatbin(*state, c->kinds, c->padding);
-        struct slice bytes = buffer_slice(&fatbin);
-        assert_int_equal(major_in(with_section(*state, ".nv_fatbin", bytes, "")), c->major);
-        assert_int_equal(major_in(with_section(*state, ".rodata", bytes, "")), 0);
-        buffer_release(&fatbin);
-    }
-}
-
-static void an_entry_of_no_size_or_too_great_a_size_ends_the_walk(void **state)
-{
-    static const uint8_t fills[] = {0, 0xff};
-    EACH_CASE (fill, fills) {
-        struct buffer fatbin = make_fatbin(*state, "c8", 0);
-        if (fatbin.data)
-            memset(fatbin.data + 16 + 4, *fill, 12); /* both sizes of the first entry */
-        assert_int_equal(major_in(with_section(*state, ".nv_fatbin", buffer_slice(&fatbin), "")),
-                         0);
-        buffer_release(&fatbin);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOX_TEST(only_whole_strings_of_rodata_match),
         SANDBOX_TEST(a_string_is_found_once_and_whole_across_a_border),
         SANDBOX_TEST(a_failed_read_is_reported),
-        SANDBOX_TEST(the_first_ptx_gives_its_major),
-        SANDBOX_TEST(an_entry_of_no_size_or_too_great_a_size_ends_the_walk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -71,7 +71,7 @@ static bool hashing_scene(struct scene *scene, unsigned threads, uint64_t spacin
     for (size_t i = 0; i < COUNT; i++) {
         if (spacing)
             stream_drop_checkpoints(&scene->streams[i]);
-        jobs[i] = (struct hash_job){&scene->streams[i], names[i], i, spacing, NULL};
+        jobs[i] = (struct hash_job){&scene->streams[i], names[i], i, spacing, NULL, {0}};
     }
     memset(scene->results, 0, sizeof scene->results);
     scene->handled = 0;
@@ -160,7 +160,7 @@ static void a_second_thread_joins_one_huge_stream_in_either_pass(void **state)
     stream_drop_checkpoints(&scene->streams[HUGE_ONE]);
     static const uint64_t spacings[] = {250000, 0};
     for (size_t pass = 0; pass < ARRAY_COUNT(spacings); pass++) {
-        struct hash_job job = {&scene->streams[HUGE_ONE], "huge", 0, spacings[pass], NULL};
+        struct hash_job job = {&scene->streams[HUGE_ONE], "huge", 0, spacings[pass], NULL, {0}};
         struct late_helper helper = {.first = pthread_self()};
         struct workers workers = {.jobs = 2, .advance = watch_threads, .listener = &helper};
         struct error err;
