@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LINE_SIZE = PATH_MAX + 128, NOT_STARTED = 127 };
+enum { LINE_SIZE = PATH_MAX + 128, NOT_STARTED = 127, LAST_SECONDS = 5 };
 
 /* `gate` reads as ended once the supervisor is ready. */
 static _Noreturn void become_program(const struct program *program, char **environment, int output,
@@ -118,7 +118,9 @@ static bool reap(pid_t child, struct supervision *shared)
 static void end_descendants(pid_t child)
 {
     kill(-child, SIGKILL);
-    while (waitpid(-1, NULL, WNOHANG) >= 0) {
+    /* A process that is stuck in the kernel, as in a driver, may never die. */
+    for (time_t end = time(NULL) + LAST_SECONDS;
+         waitpid(-1, NULL, WNOHANG) >= 0 && time(NULL) < end;) {
         DIR *processes = opendir("/proc");
         if (!processes)
             return;

@@ -39,7 +39,6 @@ enum {
     OPTION_TIMEOUT,
     OPTION_TRACE,
     OPTION_TREE,
-
     OPTION_STRICT,
     OPTION_JSON,
     OPTION_COLOR,
@@ -67,16 +66,24 @@ struct option_spec {
 };
 
 static const struct option_spec OPTIONS[] = {
-    {"wheel-dir", 'w', REPAIR, "DIR", "where repaired wheels go (default: wheelhouse)"},
-    {"dry-run", 'n', EVERY, NULL, "print the plan and write nothing"},
-    {"with", OPTION_WITH, REPAIR | CHECK, "PATH", "a wheel or folder installed alongside (*)"},
+    {"import", OPTION_IMPORT, REPAIR | CHECK, "NAME[,NAME]",
+     "run these imports, and judge only them (*)"},
+    {"import-all", OPTION_IMPORT_ALL, REPAIR | CHECK, NULL,
+     "run the import of every native package"},
+    {"timeout", OPTION_TIMEOUT, REPAIR | CHECK, "SECONDS", "for each import (default: 120)"},
+    {"trace", OPTION_TRACE, REPAIR | CHECK, "COMMAND", "run this, and learn what it really loads"},
+
     {"python", OPTION_PYTHON, EVERY, "EXE", "ask this interpreter for its site folders"},
     {"python-version", OPTION_PYTHON_VERSION, REPAIR | CHECK, "X.Y",
      "a version that a py3 or abi3 wheel is for (*)"},
+    {"with", OPTION_WITH, REPAIR | CHECK, "PATH", "a wheel or folder installed alongside (*)"},
+    {"exclude", OPTION_EXCLUDE, REPAIR | CHECK, "GLOB", "a library that the host provides (*)"},
     {"gpu", OPTION_GPU, REPAIR | CHECK, "ARCH", "a card to run on, such as sm_86; or none (*)"},
     {"driver", OPTION_DRIVER, REPAIR | CHECK, "VERSION", "the NVIDIA driver to run under"},
-    {"exclude", OPTION_EXCLUDE, REPAIR | CHECK, "GLOB", "a library that the host provides (*)"},
-    {"ignore", OPTION_IGNORE, EVERY, "CODE[:GLOB]", "drop a kind of finding (*)"},
+    {"plat", OPTION_PLAT, REPAIR | CHECK, "TAG", "bundle for this tag; or judge a folder for it"},
+
+    {"wheel-dir", 'w', REPAIR, "DIR", "where repaired wheels go (default: wheelhouse)"},
+    {"dry-run", 'n', EVERY, NULL, "print the plan and write nothing"},
     {"alias", OPTION_ALIAS, REPAIR, "NAME=TARGET", "add an alias that the rules would not (*)"},
     {"add-path", OPTION_ADD_PATH, REPAIR, "GLOB=DIR", "lead files to DIR under site-packages (*)"},
     {"drop-path", OPTION_DROP_PATH, REPAIR, "GLOB", "remove matching search-path entries (*)"},
@@ -89,23 +96,8 @@ static const struct option_spec OPTIONS[] = {
      "write the missing Requires-Dist lines"},
     {"merge-copies", OPTION_MERGE_COPIES, REPAIR, NULL, "keep one of several identical libraries"},
     {"force", OPTION_FORCE, EVERY, NULL, "also edit outside site folders, or under /usr"},
-    {"import", OPTION_IMPORT, REPAIR | CHECK, "NAME[,NAME]",
-     "run these imports, and judge only them (*)"},
-    {"import-all", OPTION_IMPORT_ALL, REPAIR | CHECK, NULL,
-     "run the import of every native package"},
-    {"timeout", OPTION_TIMEOUT, REPAIR | CHECK, "SECONDS", "for each import (default: 120)"},
-    {"trace", OPTION_TRACE, REPAIR | CHECK, "COMMAND", "run this, and learn what it really loads"},
-    {"tree", OPTION_TREE, CHECK, NULL, "with check: show how each library is found"},
-    {"strict", OPTION_STRICT, EVERY, NULL, "warnings fail too"},
-    {"json", OPTION_JSON, EVERY, NULL, "print one JSON document"},
-    {"jobs", 'j', EVERY, "N", "use N threads (default: one per processor)"},
-    {"quiet", 'q', EVERY, NULL, "print errors only"},
-    {"verbose", 'v', EVERY, NULL, "print every finding, file and entry"},
-    {"color", OPTION_COLOR, EVERY, "WHEN", "auto (default), always or never"},
-    {"help", 'h', EVERY, NULL, "print this help"},
-    {"version", 'V', EVERY, NULL, "print the version"},
+
     {"bundle", OPTION_BUNDLE, REPAIR | CHECK, NULL, "also copy in libraries, and tag the wheel"},
-    {"plat", OPTION_PLAT, REPAIR | CHECK, "TAG", "bundle for this tag; or judge a folder for it"},
     {"only-plat", OPTION_ONLY_PLAT, REPAIR | CHECK, NULL, "add no older tag that also fits"},
     {"no-update-tags", OPTION_NO_UPDATE_TAGS, REPAIR | CHECK, NULL,
      "bundle, but keep the wheel's tags"},
@@ -121,6 +113,31 @@ static const struct option_spec OPTIONS[] = {
      "tag code that needs a newer processor"},
     {"allow-pure-python-wheel", OPTION_ALLOW_PURE, REPAIR | CHECK, NULL,
      "pass a wheel without ELF files through"},
+
+    {"ignore", OPTION_IGNORE, EVERY, "CODE[:GLOB]", "drop a kind of finding (*)"},
+    {"strict", OPTION_STRICT, EVERY, NULL, "warnings fail too"},
+    {"tree", OPTION_TREE, CHECK, NULL, "with check: show how each library is found"},
+    {"json", OPTION_JSON, EVERY, NULL, "print one JSON document"},
+    {"quiet", 'q', EVERY, NULL, "print errors only"},
+    {"verbose", 'v', EVERY, NULL, "print every finding, file and entry"},
+    {"color", OPTION_COLOR, EVERY, "WHEN", "auto (default), always or never"},
+
+    {"jobs", 'j', EVERY, "N", "use N threads (default: one per processor)"},
+    {"help", 'h', EVERY, NULL, "print this help"},
+    {"version", 'V', EVERY, NULL, "print the version"},
+};
+
+/* The help groups the options by job. A group starts at this one. */
+static const struct {
+    int id;
+    const char *title;
+} GROUPS[] = {
+    {OPTION_IMPORT, "To run the code, and see what fails"},
+    {OPTION_PYTHON, "To say where it will run"},
+    {'w', "For a repair"},
+    {OPTION_BUNDLE, "For a release"},
+    {OPTION_IGNORE, "For the report"},
+    {'j', "Other options"},
 };
 
 static const char *const COMMANDS[] = {"repair", "check", "undo"};
@@ -134,27 +151,27 @@ void options_print_help(FILE *stream)
           "  wheelfix undo     [OPTIONS] TARGET...   restore what was repaired in place\n\n"
           "A TARGET is a wheel, a site-packages folder, an environment's prefix, a folder\n"
           "of wheels, any other folder, or one ELF file. With check, undo or --import,\n"
-          "the default is the active environment, or else .venv.\n\n"
-          "Options (* may be repeated):\n",
+          "the default is the active environment, or else .venv. An option with (*) may be\n"
+          "repeated.\n",
           stream);
     for (size_t i = 0; i < ARRAY_COUNT(OPTIONS); i++) {
         const struct option_spec *spec = &OPTIONS[i];
-        if (spec->id == OPTION_BUNDLE)
-            fputs("\nFor a release:\n", stream);
+        for (size_t group = 0; group < ARRAY_COUNT(GROUPS); group++)
+            if (GROUPS[group].id == spec->id)
+                fprintf(stream, "\n%s:\n", GROUPS[group].title);
         int width = spec->id < OPTION_WITH ? fprintf(stream, "  -%c, ", spec->id)
                                            : fprintf(stream, "      ");
         width += fprintf(stream, "--%s %s", spec->name, spec->value ? spec->value : "");
         fprintf(stream, "%*s%s\n", MAX_OF(30 - width, 2), "", spec->help);
     }
     fputs("\nExamples:\n"
-          "  wheelfix dist/*.whl           write repaired wheels to wheelhouse/\n"
-          "  wheelfix --bundle dist/*.whl  also copy in libraries, and tag them for PyPI\n"
-          "  wheelfix check --import torch find out why this import fails\n"
-          "  wheelfix --import torch       repair what it needs, and show that it works\n"
-          "  wheelfix check .venv          judge an environment without running any of it\n"
-          "  wheelfix .venv                repair that environment\n"
-          "  wheelfix undo .venv           put it back as it was\n"
-          "  wheelfix --python python3     repair what this interpreter has installed\n\n"
+          "  wheelfix check --import torch  find out why this import fails\n"
+          "  wheelfix --import torch        repair what it needs, and show that it works\n"
+          "  wheelfix undo                  put the environment back as it was\n"
+          "  wheelfix check .venv           judge an environment without running any of it\n"
+          "  wheelfix .venv                 repair all of that environment\n"
+          "  wheelfix dist/*.whl            write repaired wheels to wheelhouse/\n"
+          "  wheelfix --bundle dist/*.whl   also copy in libraries, and tag them for PyPI\n\n"
           "Exit status: 0 no error is left; 1 an error remains; 2 bad usage, unreadable\n"
           "input or a failed write.\n",
           stream);
@@ -303,7 +320,6 @@ static bool take_value(struct options *options, const struct option_spec *spec, 
         options->request.trace = value;
         return *value || error_set(err, "expected a command");
     case OPTION_PYTHON:
-
         options->request.python = value;
         return true;
     case OPTION_PYTHON_VERSION:
@@ -485,7 +501,6 @@ static bool read_words(struct options *options, int argc, char **argv, bool *giv
 
 static void retype_targets(struct options *options, struct arena *arena)
 {
-
     LIST_EACH (path, &options->request.targets) {
         bool is_ambiguous =
             **path == '-'

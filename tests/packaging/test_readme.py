@@ -72,3 +72,19 @@ def test_release(tmp_path, build, plain_env):
     shell(BUNDLE, tmp_path, build, LD_LIBRARY_PATH=libraries).succeeded()
     plain_env.install(*tmp_path.glob("wheelhouse/*manylinux*"))
     assert plain_env.run(IMPORT).succeeded() == "7"
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+    lost = []
+    for page in pages:
+        for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                lost.append(f"{page.name}: {path}#{anchor}")
+    assert lost == [] != pages

@@ -588,4 +588,8 @@ def test_every_code_has_an_example():
 
 def test_every_code_has_one_entry_in_the_manual():
     manual = (ROOT / "docs/findings.md").read_text()
-    assert sorted(re.findall(r"^(?:#+|\|) `([a-z-]+)`", manual, re.MULTILINE)) == sorted(CODES)
+    sections = re.findall(r"^### `([a-z-]+)`\n\n((?:.+\n)+)", manual, re.MULTILINE)
+    assert sorted(code for code, _ in sections) == sorted(CODES)
+    for code, text in sections:
+        headings = re.findall(r"^- \*\*(.*):\*\* \S", text, re.MULTILINE)
+        assert headings == ["Meaning", "Example", "What to do"], code
