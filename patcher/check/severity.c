@@ -118,7 +118,8 @@ static enum severity weigh_failed_load(const struct rule_context *at, struct fin
         (is_installed ? INSTALLED : IN_A_WHEEL)[finding->reach][finding->cause];
     /* The run outranks the reading: an import that works has no error. */
     if (route.works)
-        severity = MIN_OF(severity, finding->cause == CAUSE_BROKEN || is_opened_later(at)
+        severity = MIN_OF(severity, (is_opened_later(at) ? !can_be_done_without(at->dependency)
+                                                         : finding->cause == CAUSE_BROKEN)
                                         ? SEVERITY_WARNING
                                         : SEVERITY_NOTE);
     else if (route.was_run && !route.is_last_resort && finding->reach == REACH_REQUIRED

@@ -182,6 +182,14 @@ def test_a_probe_that_fails_is_not_blamed_for_another_failure(scene):
     assert errors(scene.fails("import q", "ZeroDivision", "--import", "q")) == ["import-failed"]
 
 
+def test_a_native_probe_for_a_library_that_is_out_of_reach_is_a_note(scene):
+    probe = '#include <dlfcn.h>\n__attribute__((constructor)) void f(void) { dlopen("%s", 2); }'
+    members = {"p/__init__.py": LOADS_M, "p/m.so": module(source=probe % ENGINE)}
+    scene.add("p", {**members, **under("p/tools", Library(ENGINE))})
+    report = scene.works("import p", "--import", "p", "--strict")
+    assert graded(report, ENGINE) == {("off-path", "note")}
+
+
 def test_the_library_that_find_library_sought_is_named(scene):
     init = "import ctypes.util\nif not ctypes.util.find_library('WHOLLY'.lower()): raise OSError()"
     scene.add("p", {"p/__init__.py": init})
