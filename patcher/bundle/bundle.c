@@ -147,6 +147,10 @@ bool bundle_plan(struct model *model, const struct bundle_request *request, stru
     if (!goal.policy) {
         if (!self.settings->bundling.allows_pure || has_lost_its_machine(model))
             bundler_report(&self, NULL, (struct finding){.kind = FINDING_NOTHING_TO_TAG});
+        LIST_EACH (pattern, &self.settings->bundling.included)
+            bundler_report(
+                &self, NULL,
+                (struct finding){.kind = FINDING_NOBODY_TO_INCLUDE_FOR, .option = *pattern});
         return true;
     }
     self.policy = bundle->policy = goal.policy;

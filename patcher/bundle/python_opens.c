@@ -150,6 +150,23 @@ static bool has_other_way(struct model *model, const struct bare_request *reques
     return request->step->kind == STEP_FIND ? surplus > 0 : request->has_fallback;
 }
 
+/* A script may name libraries of other systems, so only a call that the import surely makes counts.
+ */
+static void warn_of_absence(struct reader *self, const struct bare_request *request)
+{
+    struct model *model = self->model;
+    const struct import_sequence *sequence =
+        imports_of_top(model, model->world->wheel, self->owner, request->script);
+    const struct bare_call *call = id_map_get(&sequence->bare_calls, ID(request->step));
+    const char *name = request->names.items[0];
+    if (call && call->likelihood == LIKELIHOOD_CERTAIN && request->names.count == 1
+        && !strings_match(&model->settings->excluded, name)
+        && !view_first(&model->view, BY_NAME, name)
+        && supply_of(model, self->bundler->policy, view_first_file(&model->view), name).kind
+               == SUPPLY_NONE)
+        report(self, FINDING_OPENED_BY_PYTHON_NOWHERE, request->script, name, NULL);
+}
+
 /* find_library asks the system's own tools, which know nothing of a wheel. */
 static void warn_of_machines(struct reader *self, const struct bare_request *request)
 {
@@ -165,6 +182,8 @@ static void warn_of_machines(struct reader *self, const struct bare_request *req
                                is_find ? "*" : ""));
     }
     struct inclusions found = included_search(self->bundler, &patterns);
+    if (!found.count && !is_find)
+        warn_of_absence(self, request);
     LIST_EACH (one, &found) {
         const char *name = is_find ? file_soname(one->library) : one->name;
         enum supply_kind kind = supply_of(model, NULL, view_first_file(&model->view), name).kind;

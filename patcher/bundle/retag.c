@@ -52,8 +52,9 @@ bool retag_choose_goal(struct model *model, const struct host *host, struct tag_
         goal->policy =
             policy_find(goal->table, arena_printf(arena, "%s_%s", tag, newest->machine), arena);
     if (!goal->policy || !text_equal(goal->policy->machine, newest->machine))
-        return error_set(err, "%s is no tag for this wheel; the oldest that it could have is %s",
-                         tag, goal->candidates.items[0]->tag);
+        return error_set(
+            err, "%s is no tag for this wheel, whose files are for %s; such tags run from %s to %s",
+            tag, newest->machine, goal->candidates.items[0]->tag, newest->tag);
 
     if (goal->policy->libc != newest->libc) {
         if (!may_have(model, goal->policy->libc))

@@ -163,8 +163,29 @@ static struct strings public_names(struct stage *self, const struct wheel *wheel
     return public_names_around(&site, &(struct targets){&only, 1, 1}, self->arena);
 }
 
+static bool holds_import(const struct target *wheel, const char *name, struct arena *arena)
+{
+    return !wheel->root && wheel->distributions.count
+        && strings_contain(&wheel->distributions.items[0]->tops,
+                           arena_substring(arena, name, strcspn(name, ".")));
+}
+
+/* Each wheel of a command is proved by its own names. */
+static bool is_for_other_wheel(const struct stage *self, const char *name)
+{
+    bool is_held = false;
+    LIST_EACH (target, self->world->targets)
+        is_held |= !(*target)->context_only && holds_import(*target, name, self->arena);
+    return is_held && !holds_import(self->world->wheel, name, self->arena);
+}
+
 static void add_observation(struct stage *self, struct observation common, struct strings names)
 {
+    bool has_own = false;
+    LIST_EACH (name, &names)
+        has_own |= !is_for_other_wheel(self, *name);
+    if (!has_own)
+        return;
     struct observation *observation = ARENA_NEW(self->arena, struct observation);
     *observation = common;
     observation->names = names;

@@ -87,7 +87,7 @@ static void find_reach_and_cause(const struct rule_context *at, struct route rou
 
     const struct traced_load *traced =
         at->dependency ? traced_failure(at->model, at->file, at->dependency->name) : NULL;
-    if ((!route.was_run || is_opened_later(at)) && !route.works
+    if (traced && (!route.was_run || is_opened_later(at)) && !route.works
         && traced_failure_is_fatal(at->model, traced)) {
         if (traced->trace->failed_import) {
             finding->import = traced->trace->failed_import;

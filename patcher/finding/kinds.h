@@ -215,6 +215,8 @@
     X(BUILT_IN_PATH, BUILT_IN_PATH, WARNING)                                                       \
     X(BUILT_IN_PATH_GIVEN, BUILT_IN_PATH, NOTE)                                                    \
     X(NO_LICENCE, UNKNOWN_LICENCE, NOTE)                                                           \
+    X(NOBODY_TO_INCLUDE_FOR, UNUSED_OPTION, WARNING)                                               \
+    X(OPENED_BY_PYTHON_NOWHERE, MISSING_LIBRARY, WARNING)                                          \
     X(NOTHING_TO_INCLUDE, UNUSED_OPTION, WARNING)                                                  \
     X(COPY_PASSED_OVER, SEVERAL_COPIES, NOTE)                                                      \
     X(WAY_TO_EXCLUDED, ABSOLUTE_PATH_ENTRY, NOTE)                                                  \

@@ -10,7 +10,7 @@ enum misfit { MISFIT_NONE, MISFIT_PYTHON, MISFIT_SYSTEM, MISFIT_C_LIBRARY, MISFI
 
 /* By the name alone, for a file of the target. MISFIT_NONE where the interpreter is unknown. */
 enum misfit module_name_misfit(struct model *model, const struct target *target,
-                               const struct module_name *name);
+                               const struct module_name *spelt);
 
 /* By its name, and by the C library that it needs. */
 enum misfit module_misfit(struct model *model, const struct file *file);

@@ -12,7 +12,8 @@ struct messages messages_of(const struct findings *findings, const struct string
         advice_give(&adviser, *finding, &message.words);
         message.fix = commands_line(message.words.fix, &message.words.commands, arena);
         if ((*finding)->severity != SEVERITY_ERROR && (*finding)->reach >= REACH_OPTIONAL
-            && !(*finding)->fixed && !(*finding)->was_run && (*finding)->world->host)
+            && !(*finding)->fixed && !(*finding)->was_run && (*finding)->world->host
+            && !(*finding)->world->host->policy)
             message.doubtful_import = (*finding)->import;
         struct map owners = {0};
         LIST_EACH (subject, &(*finding)->subjects) {

@@ -378,6 +378,13 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
     [FINDING_NO_LICENCE] =
         {"no package of this machine gives a licence for what is bundled here", NULL,
          "find out its terms, and put their text among the project's licence files"},
+    [FINDING_NOBODY_TO_INCLUDE_FOR] =
+        {"--include '{option}' had no effect: the wheel has no ELF file that could lead to a copy",
+         NULL, "add the library with --add-file, and open it by its path"},
+    [FINDING_OPENED_BY_PYTHON_NOWHERE] =
+        {"the import opens it by this name, and neither the wheel nor this machine has it", NULL,
+         "put its folder on LD_LIBRARY_PATH and pass --include {library}, or --exclude it if hosts "
+         "provide it"},
     [FINDING_NOTHING_TO_INCLUDE] =
         {"--include '{option}' had no effect: no library of this machine matches", NULL,
          "check its spelling, or put the library's folder on LD_LIBRARY_PATH"},
@@ -394,15 +401,16 @@ static const struct wording WORDINGS[FINDING_KIND_COUNT] = {
          "pass --include {library} and open it by that name or by its path, since find_library "
          "sees no copy; or --exclude it if hosts provide it"},
     [FINDING_TAKEN_BY_NAME] = {"the bundled wheel still takes it from this machine", "{path}",
-                               "pass --include {library} and open the copy by its path, or "
+                               "have the code open the copy of --include {library} by its path, or "
                                "--exclude it if hosts provide it"},
     [FINDING_TAKEN_BY_PATH] = {"the bundled wheel still takes it from this machine, by its path",
                                "{path}",
                                "add it with --add-file and have the code open that copy, or "
                                "--exclude it if hosts have it there"},
-    [FINDING_IMPORT_FAILS_AS_BUILT] =
-        {"import {package} fails, both before and after bundling", "{quote}",
-         "if it needs another package, install that for --python or name its wheel with --with"},
+    [FINDING_IMPORT_FAILS_AS_BUILT] = {"import {package} fails, both before and after bundling",
+                                       "{quote}",
+                                       "make it work as it was built; if it needs another package, "
+                                       "install that for --python or name its wheel with --with"},
     [FINDING_IMPORT_FAILS_ONCE_BUNDLED] =
         {"import {package} works as the wheel was built, and fails once it is bundled", "{quote}",
          "add what a copied library seeks beside itself with --add-file, or --exclude that "

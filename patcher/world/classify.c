@@ -53,6 +53,16 @@ static const char *enclosing_site(struct arena *arena, const char *folder)
     return NULL;
 }
 
+/* setuptools leaves an .egg-info in a project's own folder too. */
+static bool holds_installed_packages(const struct strings *names)
+{
+    bool is_project = strings_contain(names, PROJECT_VENV);
+    LIST_EACH (name, names)
+        if (is_project ? text_ends(*name, ".dist-info") : is_metadata_name(*name))
+            return true;
+    return false;
+}
+
 const char *target_inner_environment(const struct target *target, struct arena *arena)
 {
     if (target->type != TARGET_FOLDER)
@@ -62,7 +72,10 @@ const char *target_inner_environment(const struct target *target, struct arena *
         const char *inner = path_join(arena, target->path, *name);
         if (target->venv && text_equal(*name, PROJECT_VENV))
             continue;
-        if (file_exists(path_join(arena, inner, "pyvenv.cfg"))
+        /* That is where a Lambda layer keeps its packages. */
+        struct strings layer =
+            text_equal(*name, "python") ? folder_list(arena, inner) : (struct strings){0};
+        if (holds_installed_packages(&layer) || file_exists(path_join(arena, inner, "pyvenv.cfg"))
             || folder_exists(path_join(arena, inner, "conda-meta")))
             return inner;
     }
@@ -231,16 +244,6 @@ static void add_plain_folder(struct classifier *self, const char *path, const ch
     struct target *folder = add(self, TARGET_FOLDER, path);
     if (folder && add_project_venv(self, path))
         folder->venv = path_join(self->arena, resolved, PROJECT_VENV);
-}
-
-/* setuptools leaves an .egg-info in a project's own folder too. */
-static bool holds_installed_packages(const struct strings *names)
-{
-    bool is_project = strings_contain(names, PROJECT_VENV);
-    LIST_EACH (name, names)
-        if (is_project ? text_ends(*name, ".dist-info") : is_metadata_name(*name))
-            return true;
-    return false;
 }
 
 static void add_folder(struct classifier *self, const char *path, const char *resolved)

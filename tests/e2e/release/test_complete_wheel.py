@@ -83,6 +83,26 @@ def test_a_copy_that_python_cannot_reach_is_a_warning(stage, source, code):
     assert unfixed(stage.withheld(*words)) == {(code, LEAF.soname)}
 
 
+@pytest.mark.parametrize(
+    ("source", "is_told"),
+    [
+        ("ctypes.CDLL('libnowhere.so.1')", True),
+        ("if ctypes.__name__ == 'other': ctypes.CDLL('libnowhere.so.1')", False),
+        ("ctypes.CDLL('libm.so.6'); ctypes.CDLL('libcuda.so.1')", False),
+    ],
+)
+def test_a_library_that_the_import_opens_and_nothing_has_is_a_warning(stage, source, is_told):
+    wheel = stage.app(ext(), {"app/__init__.py": f"import ctypes\n{source}"})
+    told = {("missing-library", "libnowhere.so.1")} if is_told else set()
+    assert unfixed(stage.repair("--bundle", wheel)) == told
+
+
+def test_a_pure_wheel_does_not_drop_an_include_in_silence(stage):
+    wheel = stage.wheel("pure", {"pure.py": ""}, tag="py3-none-any")
+    report = stage.repair("--bundle", "--allow-pure-python-wheel", "--include=libleaf*", wheel)
+    assert "--add-file" in only(report, severity="warning")["fix"]
+
+
 def test_a_pattern_that_matches_nothing_is_a_warning(stage):
     report = stage.repair("--bundle", "--include=libtypo*", stage.app(ext()))
     assert "libtypo*" in only(report, severity="warning")["message"]

@@ -167,3 +167,11 @@ def test_the_temporary_folder_goes_at_once_or_with_the_next_run(stage, ending):
         assert list(temporary.glob("*scratch*"))
         stage.repair("--bundle", *PROVE, stage.app(ext()), env={"TMPDIR": temporary})
     assert list(temporary.glob("*scratch*")) == []
+
+
+def test_each_wheel_of_a_command_is_proved_by_its_own_names(stage):
+    other = stage.wheel("other", {"other/__init__.py": "", "other/_ext.so": ext()})
+    report = stage.repair("--bundle", *PROVE, stage.app(ext()), other)
+    imports = [[each["name"] for each in target["imports"]] for target in report.json["targets"]]
+    assert imports == [["app._ext"], []]
+    assert only(report, severity="warning")["code"] == "trace-inconclusive"

@@ -106,6 +106,13 @@ def test_another_c_library_and_another_python(stage):
     stage.check(layer, "--plat", NEW, expect=1)
 
 
+def test_the_root_of_a_layer_points_to_its_packages(stage, index):
+    publish(index, "p", package(module()), "manylinux_2_17_x86_64")
+    layer = fill(stage, index, "p")
+    finding = only(stage.check(layer.parent, "--plat", NEW, expect=0), code="doubtful-target")
+    assert finding["fix"] == f"name {layer} instead"
+
+
 def test_what_the_tag_promises_is_there(stage):
     binary = module(
         needs=["libz.so.1", "libstdc++.so.6", "libGL.so.1"],

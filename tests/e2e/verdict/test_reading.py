@@ -117,7 +117,7 @@ UNCALLED = "int absent(void); int never(void) { return absent(); }"
         ("sys.setdlopenflags(os.RTLD_LAZY)\nfrom . import inner", True),
         ("sys.setdlopenflags(sys.getdlopenflags() | os.RTLD_GLOBAL)\nfrom . import m", False),
         (
-            "if os.getenv('NEVER'):\n sys.setdlopenflags(1)\n from . import m\nelse:\n from . import m",
+            "if os.getenv('NO'):\n sys.setdlopenflags(1)\n from . import m\nelse: from . import m",
             False,
         ),
     ],

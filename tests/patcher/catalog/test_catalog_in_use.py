@@ -1,4 +1,4 @@
-"""What docs/contributing/catalog.md shows, and what its rows must not do, with the real program and loader."""
+"""What the catalog's page shows, and what its rows must not do, with the real loader."""
 
 import re
 
