@@ -37,6 +37,7 @@ LAYERS = [
     "patcher/apply",
     "patcher/report",
     "patcher/run",
+    "patcher/preparation",
     "patcher/rounds",
     "patcher/cli",
 ]
@@ -54,7 +55,7 @@ def layer_of(path: str) -> str | None:
     if path.endswith(".inc"):  # made from a layer's data/ folder
         path = path.replace("/data/", "/")
     stem = posixpath.splitext(path)[0]
-    if stem in ("patcher/run", "patcher/rounds"):
+    if stem in ("patcher/run", "patcher/preparation", "patcher/rounds"):
         return stem
     folder = posixpath.dirname(path).removesuffix("/rules")
     return folder if folder in LAYERS else None

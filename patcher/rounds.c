@@ -3,6 +3,7 @@
 #include "patcher/apply/strip.h"
 #include "patcher/base/text.h"
 #include "patcher/import/public_names.h"
+#include "patcher/preparation.h"
 
 enum { MOST_REPAIRS = 16 };
 
@@ -146,7 +147,7 @@ static void work_in_rounds(struct run *run, const struct workers *workers)
         }
         run_unlock(run);
         run->request.command = harmed || round >= MOST_REPAIRS ? COMMAND_CHECK : command;
-        ok = ok && run_start_again(run, &err);
+        ok = ok && run_prepare_again(run, &err);
     }
     run->request.command = command;
     if (!ok && earlier.count)

@@ -10,7 +10,6 @@
 #include "patcher/plan/planner.h"
 #include "patcher/plan/rehearsal.h"
 #include "patcher/resolve/model_start.h"
-#include "patcher/world/classify.h"
 #include "patcher/world/described_host.h"
 #include "patcher/world/inventory.h"
 
@@ -29,97 +28,6 @@ struct job {
     struct bundle *bundle;        /* with --bundle */
     struct real_loads real_loads; /* and with --import */
 };
-
-static bool find_targets(struct run *run, struct error *err)
-{
-    struct request *request = &run->request;
-    struct interpreter python = {0};
-    if (request->python && !interpreter_ask(&python, request->python, &run->arena, err))
-        return false;
-    if (request->python && request->settings.python_folders.count == 0)
-        LIST_PUSH(&run->arena, &request->settings.python_folders, python.python_folder);
-    request->settings.bundling.python = python.executable;
-    request->settings.bundling.python_folder = python.python_folder;
-    python.supplies_wheels = request->settings.bundling.is_on;
-    return targets_classify(&run->targets, &request->targets, &request->alongside,
-                            request->python ? &python : NULL, &run->arena, err);
-}
-
-/* Where no wheel is named, --plat describes the host, and nothing is bundled. */
-static bool describe_host(struct run *run, struct error *err)
-{
-    struct request *request = &run->request;
-    struct bundling *bundling = &request->settings.bundling;
-    bool is_meant = bundling->tag && !bundling->is_named;
-    LIST_EACH (target, &run->targets)
-        is_meant &= (*target)->context_only || (*target)->type != TARGET_WHEEL;
-    if (!is_meant)
-        return true;
-    if (request->trace || request->python || request_imports(request))
-        return error_set(err,
-                         "--plat describes another machine, so nothing can be run on this one");
-    if (request->settings.python_folders.count > 1)
-        return error_set(err, "--plat on a folder takes one --python-version");
-    run->described = described_policy(bundling->tag, &run->arena, err);
-    *bundling = (struct bundling){0};
-    return run->described != NULL;
-}
-
-/* One that was given and that means nothing for what is installed, or NULL. */
-static const char *option_for_wheels(const struct settings *settings)
-{
-    if (settings->bundling.is_on)
-        return "--bundle";
-    if (settings->merge_copies)
-        return "--merge-copies";
-    return settings->add_requirements ? "--add-requirements" : NULL;
-}
-
-static bool list_outcomes(struct run *run, struct error *err)
-{
-    const struct request *request = &run->request;
-    run->destinations = (struct destinations){.wheel_dir = request->wheel_dir,
-                                              .build_tag = request->build_tag,
-                                              .targets = &run->targets,
-                                              .arena = &run->arena};
-    LIST_EACH (target, &run->targets) {
-        struct outcome outcome = {.target = *target};
-        if ((*target)->context_only)
-            continue;
-        if ((*target)->type == TARGET_WHEEL && request->command == COMMAND_UNDO)
-            return error_set(err, "%s: only a repair in place can be undone, and this is a wheel",
-                             (*target)->path);
-        if ((*target)->type == TARGET_WHEEL && request->trace)
-            return error_set(err, "%s: --trace is for what is installed, and this is a wheel",
-                             (*target)->path);
-        bool is_wheel = (*target)->type == TARGET_WHEEL;
-        if (is_wheel && !request->settings.bundling.is_on && request_imports(request))
-            return error_set(
-                err, "%s: --import is for what is installed, or for --bundle, and this is a wheel",
-                (*target)->path);
-        if (is_wheel && request_imports(request) && !request->python)
-            return error_set(err, "%s: name the interpreter that is to import it with --python",
-                             (*target)->path);
-        if (!is_wheel && request_imports(request) && !(*target)->interpreter)
-            return error_set(err, "%s: no interpreter is known for it; name one with --python",
-                             (*target)->path);
-        const char *option = option_for_wheels(&request->settings);
-        if (!is_wheel && option)
-            return error_set(err, "%s is for wheels, and %s is not one", option, (*target)->path);
-        if (request->command == COMMAND_REPAIR
-            && !destinations_assign(&run->destinations, *target, &outcome.output, err))
-            return false;
-        LIST_PUSH(&run->arena, &run->outcomes, outcome);
-    }
-    return run->outcomes.count || error_set(err, "--python %s has no site folder", request->python);
-}
-
-bool run_prepare(struct run *run, const struct request *request, struct error *err)
-{
-    run->request = *request;
-    return catalog_load(&run->catalog, request->catalog_folder, &run->arena, err)
-        && find_targets(run, err) && describe_host(run, err) && list_outcomes(run, err);
-}
 
 static bool check(struct job *job, struct error *err)
 {
@@ -191,7 +99,7 @@ static bool try_imports(struct job *job, bool is_planned, struct trial *trial, s
     const struct request *request = &job->run->request;
     const struct world *world = job->model.world;
     struct trial_request wanted = {.world = world,
-                                   .python = request->settings.bundling.python,
+                                   .python = request->python,
                                    .imports = request->imports.items,
                                    .import_count = request->imports.count,
                                    .imports_all = request->imports_all,
@@ -473,13 +381,12 @@ void run_undo(struct run *run, struct outcome *outcome, const struct workers *wo
     folder_lock_release(&lock);
 }
 
-bool run_start_again(struct run *run, struct error *err)
+void run_forget(struct run *run)
 {
     LIST_EACH (target, &run->targets)
         LIST_PUSH(&run->arena, &run->earlier_targets, *target);
     run->targets = (struct targets){0};
     run->outcomes = (struct outcomes){0};
-    return find_targets(run, err) && list_outcomes(run, err);
 }
 
 void run_release(struct run *run)

@@ -54,10 +54,6 @@ struct run {
     struct targets earlier_targets;          /* of the rounds that are over */
 };
 
-/* Finds the targets and where their results go. A failure is a usage error, and nothing is written.
- */
-bool run_prepare(struct run *run, const struct request *request, struct error *err);
-
 /* The steps of one round, which rounds.h puts together. A target that fails does not stop the
  * others. */
 
@@ -67,7 +63,7 @@ void run_read(struct run *run, const struct workers *workers);
 void run_work(struct run *run, const struct workers *workers);
 void run_unlock(struct run *run);
 /* Forgets what was read, for another round. What the old outcomes point to stays. */
-bool run_start_again(struct run *run, struct error *err);
+void run_forget(struct run *run);
 
 void run_undo(struct run *run, struct outcome *outcome, const struct workers *workers);
 

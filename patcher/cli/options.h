@@ -22,8 +22,6 @@ struct options {
 bool options_parse(struct options *options, int argc, char **argv, struct arena *arena,
                    struct error *err);
 
-void options_print_help(FILE *stream);
-
 /* The command that `word` looks like a slip for, or NULL. */
 const char *options_guess_command(const char *word);
 

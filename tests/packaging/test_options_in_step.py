@@ -1,4 +1,4 @@
-"""Everything that lists the options agrees with the table in patcher/cli/options.c."""
+"""Everything that lists the options agrees with the table in patcher/cli/option_table.c."""
 
 import re
 from typing import NamedTuple
@@ -26,7 +26,7 @@ def commands_in(text):
 
 
 def read_table():
-    source = (ROOT / "patcher/cli/options.c").read_text()
+    source = (ROOT / "patcher/cli/option_table.c").read_text()
     table = source.split(" OPTIONS[] = {")[1].split("\n};")[0]
     rows = re.findall(ROW, table)
     assert len(rows) == table.count('{"') > 0

@@ -290,10 +290,11 @@ void inspect_failed_imports(struct check *check)
         return;
     LIST_EACH (root, &check->roots)
         inspect_lost_code(check, *root);
-    LIST_EACH (observation, observations)
+    LIST_EACH (observation, observations) {
         if (observation_failure(*observation))
             inspect_failure(check, *observation, observation_failure(*observation));
-    for (size_t i = 0; observations->is_all_that_counts && i < observations->count; i++)
-        LIST_EACH (import, &observations->items[i]->imports)
-            inspect_idle_import(check, observations->items[i], import);
+        LIST_EACH (import, &(*observation)->imports)
+            if (observations->is_all_that_counts)
+                inspect_idle_import(check, *observation, import);
+    }
 }

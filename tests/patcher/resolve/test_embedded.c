@@ -1,9 +1,8 @@
 #include "patcher/resolve/embedded.h"
 
-#include <elf.h>
-
 #include "patcher/base/buffer.h"
 #include "tests/support/elf_kit.h"
+#include "tests/support/gpu_kit.h"
 #include "tests/support/world_kit.h"
 
 enum { CHUNK = 256 * 1024 };
@@ -12,35 +11,11 @@ enum { CHUNK = 256 * 1024 };
 static struct source *with_section(struct arena *arena, const char *name, struct slice content,
                                    const char *after)
 {
-    struct start {
-        Elf64_Ehdr header;
-        Elf64_Shdr sections[3];
-        char names[32];
-    } start = {
-        .header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-                               __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? ELFDATA2MSB : ELFDATA2LSB,
-                               EV_CURRENT},
-                   .e_type = ET_DYN,
-                   .e_version = EV_CURRENT,
-                   .e_shoff = offsetof(struct start, sections),
-                   .e_ehsize = sizeof(Elf64_Ehdr),
-                   .e_shentsize = sizeof(Elf64_Shdr),
-                   .e_shnum = 3,
-                   .e_shstrndx = 1},
-        .sections[1] = {.sh_type = SHT_STRTAB,
-                        .sh_offset = offsetof(struct start, names),
-                        .sh_size = sizeof start.names},
-        .sections[2] = {.sh_name = 1,
-                        .sh_type = SHT_PROGBITS,
-                        .sh_offset = sizeof start,
-                        .sh_size = content.size}};
-    memcpy(start.names + 1, name, strlen(name) + 1);
-    size_t size = sizeof start + content.size + strlen(after) + 1;
+    struct slice file = file_with_section(arena, name, content);
+    size_t size = SECTION_OFFSET + content.size + strlen(after) + 1;
     uint8_t *bytes = arena_alloc(arena, size, 1);
-    memcpy(bytes, &start, sizeof start);
-    if (content.data)
-        memcpy(bytes + sizeof start, content.data, content.size);
-    memcpy(bytes + sizeof start + content.size, after, strlen(after) + 1);
+    memcpy(bytes, file.data, SECTION_OFFSET + content.size);
+    memcpy(bytes + SECTION_OFFSET + content.size, after, strlen(after) + 1);
     struct source *source = ARENA_NEW(arena, struct source);
     source_open_slice(source, (struct slice){bytes, size});
     return source;
