@@ -58,7 +58,7 @@ def test_pycurl_makes_an_https_request(wheelfix, root, tmp_path):
 def test_python_ldap_binds_with_sasl_as_the_manual_says(wheelfix, root, tmp_path):
     wheel = built_wheel("python-ldap", "3.4.8")
     plain = bundle_plainly(wheelfix, wheel, "libsasl2.so.2", f"{LIBRARIES}/sasl2", "SASL_PATH")
-    command, preamble = blocks("pipelines.md", "A library with plug-ins")
+    command, preamble = blocks("releasing.md", "A library with plug-ins")
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "tree")
     package = tmp_path / "tree/ldap/__init__.py"
