@@ -247,6 +247,15 @@ static void work_on(struct job *job, const struct world *world)
          outcome++) {
         if (outcome->status == STATUS_FAILED || !world->operations->judges(world, outcome->target))
             continue;
+        if (ok && world->wheel && (!repairing || job->bundle))
+            outcome->best_tag = tag_earned(&job->model);
+        if (ok && world->wheel && request->command == COMMAND_CHECK)
+            outcome->gpu = gpu_summary_of(&job->check);
+        if (ok && request->tree)
+            outcome_take_tree(outcome, &job->check);
+        /* A wheel's world has one outcome, and the writer can use the memory. */
+        if (world->wheel)
+            model_release(&job->model);
         if (!ok)
             outcome_fail(outcome, arena_printf(arena, "%s: %s", outcome->target->path, err.message),
                          arena);
@@ -254,12 +263,6 @@ static void work_on(struct job *job, const struct world *world)
             deliver(job, outcome);
         else
             outcome_take_findings(outcome, &job->check.findings, arena);
-        if (ok && world->wheel && (!repairing || job->bundle))
-            outcome->best_tag = tag_earned(&job->model);
-        if (ok && world->wheel && request->command == COMMAND_CHECK)
-            outcome->gpu = gpu_summary_of(&job->check);
-        if (ok && request->tree)
-            outcome_take_tree(outcome, &job->check);
     }
     products_release(&job->products);
     check_release(&job->check);
