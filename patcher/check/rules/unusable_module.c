@@ -154,16 +154,15 @@ static void inspect_unusable(struct check *check, const struct unusable *module)
     enum misfit misfit = module->file ? module_misfit(model, module->file)
                                       : module_name_misfit(model, module->target, &name);
     struct finding finding = {.fix.kind = FIX_REINSTALL, .package = module->owner->metadata.name};
-    if (misfit == MISFIT_PYTHON && module->file && module->file->has_only_export_hook
-        && !name.python_folder)
-        finding.kind = FINDING_MODULE_WITHOUT_HOOK;
-    else if (misfit)
+    bool has_newer_hook = misfit == MISFIT_PYTHON && module->file
+                       && module->file->has_only_export_hook && !name.python_folder;
+    if (misfit && !has_newer_hook)
         finding = misfit_finding(model, module, &name, misfit);
     else if (module->is_gone)
         finding.kind = FINDING_ENTRY_POINT_GONE;
     else if (!module->file || module->file->damage)
         finding.kind = FINDING_ENTRY_POINT_DAMAGED;
-    else if (likelihood >= LIKELIHOOD_CONDITIONAL && !has_source)
+    else if (has_newer_hook || (likelihood >= LIKELIHOOD_CONDITIONAL && !has_source))
         finding.kind = FINDING_MODULE_WITHOUT_HOOK;
     else
         return;
