@@ -15,6 +15,7 @@ import pytest
 from fixtures.binaries import Library, Module, Program
 from fixtures.command import ROOT, Report
 from fixtures.driver import write_driver, write_stub_driver
+from fixtures.gpu_code import fat_binary, holding, write_versioned_driver
 from fixtures.loader import run, run_isolated
 from fixtures.matrix.cases import BLOCKED, NO_SPARE_NOTES
 from fixtures.record import wheel_record_problems
@@ -23,6 +24,7 @@ from fixtures.wheels import PY3_TAG, read_members
 from tests.e2e import frameworks
 from tests.e2e.finding_parts import ABSENT, CODES, HASHED, library_path, torch_and_torchvision
 from tests.e2e.imported import Scene
+from tests.e2e.kernel import check_under, nvidia_module
 from tests.e2e.stage import (
     CUBLAS,
     EXT,
@@ -580,6 +582,33 @@ def failing_by_itself(stage):
 @example("unchecked-symbols", "note", EXT, "--with")
 def from_a_wheel_that_was_not_given(stage):
     return stage.check(stage.repaired(stage.cublas_user()), "--strict", expect=0)
+
+
+def with_kernels(stage, containers: bytes) -> Path:
+    return stage.app(holding(ext(), containers))
+
+
+@example("wrong-gpu", "error", "sm_120", "sm_90")
+def newer_than_its_cubins(stage):
+    return stage.check(with_kernels(stage, fat_binary("sm_90")), "--gpu=sm_120", expect=1)
+
+
+@example("driver-too-old", "error", "535", "550")
+def for_its_ptx(stage):
+    wheel = with_kernels(stage, fat_binary("compute_80"))
+    return stage.check(wheel, "--gpu=sm_90", "--driver=535", expect=1)
+
+
+@example("driver-mismatch", "error", "575.57.08", "575.51.03", "restart")
+def after_an_update(stage):
+    site = stage.site(with_kernels(stage, fat_binary("sm_80")))
+    env = {"LD_LIBRARY_PATH": write_versioned_driver(stage.new_folder("driver"), "575.57.08")}
+    return check_under(nvidia_module("575.51.03"), stage, site, env=env)
+
+
+@example("unchecked-gpu", "note", EXT)
+def in_a_damaged_container(stage):
+    return stage.check(with_kernels(stage, b"garbage!"), "--gpu=sm_90", expect=0)
 
 
 def test_every_code_has_an_example():

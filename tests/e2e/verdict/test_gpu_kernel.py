@@ -1,13 +1,10 @@
-"""What the kernel says of GPUs. Folders of the test stand for its own, in a mount namespace."""
+"""What the kernel says of GPUs."""
 
-import json
 import os
-import shlex
 
 import pytest
 
 from fixtures.binaries import Library
-from fixtures.command import BUILD, ROOT
 from fixtures.gpu_code import (
     fat_binary,
     holding,
@@ -15,32 +12,16 @@ from fixtures.gpu_code import (
     write_nvidia_smi,
     write_versioned_driver,
 )
-from fixtures.loader import run
 from tests.e2e.imported import module
+from tests.e2e.kernel import check_under, nvidia_module
 
-UNSHARE = ["unshare", "--map-root-user", "--mount"]
 COMPAT_NOTE = b'{"format":1,"CUDA version":"12.9","driver":[535,550,575]}'
-
-pytestmark = pytest.mark.skipif(
-    run([*UNSHARE, "mount", "--bind", ROOT / "fixtures", "/proc/driver"]).code != 0,
-    reason="this machine allows no mount namespace",
-)
 
 
 def messages(scene, mounts, *options, env=None):
-    """Of the errors and warnings. `mounts` gives the files that each folder is to hold."""
-    steps = []
-    for place, files in mounts.items():
-        folder = scene.stage.new_folder("mount")
-        for name, text in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(text)
-        steps.append(f"mount --bind {shlex.quote(str(folder))} {place}")
-    script = " && ".join([*steps, 'exec "$@"'])
-    check = [BUILD / "wheelfix", "check", "--json", scene.prefix, *options]
-    done = run([*UNSHARE, "sh", "-c", script, "sh", *check], {**os.environ, **(env or {})})
-    (target,) = json.loads(done.stdout)["targets"]
-    return [each["message"] for each in target["findings"] if each["severity"] != "note"]
+    """Of the errors and warnings."""
+    report = check_under(mounts, scene.stage, scene.prefix, *options, env=env)
+    return [each["message"] for each in report.findings() if each["severity"] != "note"]
 
 
 @pytest.mark.parametrize(
@@ -61,8 +42,7 @@ def test_the_library_and_the_kernel_module(scene, is_compat, kernel, card, sayin
         compat.write(folder / "libcuda.so.575.57.08")
     write_nvidia_smi(folder, f"0, GPU-0, 8.9, {kernel}, {card}")
     env = {"LD_LIBRARY_PATH": folder, "PATH": f"{folder}:{os.environ['PATH']}"}
-    version = f"NVRM version: NVIDIA UNIX x86_64 Kernel Module  {kernel}  Tue Oct  8 2024\n"
-    mounts = {"/proc/driver": {"nvidia/version": version}}
+    mounts = nvidia_module(kernel)
     scene.add("cpu", {"cpu/m.so": module()})
     assert messages(scene, mounts, env=env) == []
 
