@@ -40,7 +40,9 @@ static bool parse_row(void *context, const struct strings *fields, struct arena 
 {
     struct gpu_table *table = context;
     const char **value = fields->items + 1;
-    if (is_line(fields, "driver", 3)) {
+    if (is_line(fields, "driver-library", 1)) {
+        table->driver_library = value[0];
+    } else if (is_line(fields, "driver", 3)) {
         LIST_PUSH(arena, &table->drivers,
                   (struct driver_row){number(value[0]), number(value[1]), version(value[2])});
     } else if (is_line(fields, "cuda", 2)) {

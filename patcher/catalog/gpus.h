@@ -41,6 +41,7 @@ struct build_row {
 };
 
 struct gpu_table {
+    const char *driver_library;
     struct {
         LIST_OF(struct driver_row);
     } drivers;

@@ -5,8 +5,6 @@
 #include "patcher/gpu/machine.h"
 #include "patcher/import/reach.h"
 
-#define DRIVER_LIBRARY "libcuda.so.1"
-
 struct loaders {
     LIST_OF(const struct root *);
 };
@@ -67,7 +65,8 @@ static bool is_required(struct survey *self, const struct file *file)
 static unsigned major_of_name(struct check *check, const char *name)
 {
     const struct catalog *catalog = check->model->catalog;
-    return catalog_major_of_library(catalog, catalog_stack_of(catalog, DRIVER_LIBRARY),
+    const char *driver = machine_table(check->model)->driver_library;
+    return catalog_major_of_library(catalog, catalog_stack_of(catalog, driver),
                                     library_name_unhashed(&check->arena, name));
 }
 
@@ -162,6 +161,7 @@ struct gpu_usage gpu_usage_of(struct check *check, bool with_reach)
 
 const struct file *gpu_driver_library(struct check *check)
 {
+    const char *driver = machine_table(check->model)->driver_library;
     const struct file *found = NULL;
     const struct load *any = NULL;
     bool is_asked_for = false;
@@ -169,7 +169,7 @@ const struct file *gpu_driver_library(struct check *check)
         const struct load *load = &(*root)->load;
         any = any || !load->root ? any : load;
         LIST_EACH (dependency, &load->dependencies) {
-            if (!text_equal(dependency->name, DRIVER_LIBRARY))
+            if (!text_equal(dependency->name, driver))
                 continue;
             is_asked_for = true;
             const struct file *own = dependency->loaded ? dependency->loaded->file : NULL;
@@ -181,7 +181,7 @@ const struct file *gpu_driver_library(struct check *check)
     }
     /* A runtime that is linked in opens the driver with no sign of it. */
     if (!is_asked_for && any) {
-        struct query query = {.name = DRIVER_LIBRARY,
+        struct query query = {.name = driver,
                               .requester = any->root,
                               .program = any->process->program,
                               .opened = true,
