@@ -45,18 +45,17 @@ void check_run(struct check *check, struct model *model)
     *check = (struct check){.model = model};
     check->cache = ARENA_NEW(&check->arena, struct check_cache);
     roots_run(&check->roots, model, &check->arena);
-    for (size_t i = 0; i < ARRAY_COUNT(PASSES); i++)
+    for (size_t i = 0; i < ARRAY_COUNT(PASSES) && !check->roots.too_deep; i++)
         if (PASSES[i].worlds & (model->world->wheel ? IN_WHEEL : INSTALLED))
             PASSES[i].run(check);
 }
 
 bool check_is_complete(const struct check *check, struct error *err)
 {
-    LIST_EACH (root, &check->roots)
-        if ((*root)->load.too_deep)
-            return error_set(err, "%s: its dependencies are nested deeper than the limit of %d",
-                             (*root)->file->listed_name, DEPENDENCY_DEPTH_LIMIT);
-    return true;
+    const struct root *root = check->roots.too_deep;
+    return !root
+        || error_set(err, "%s: its dependencies are nested deeper than the limit of %d",
+                     root->file->listed_name, DEPENDENCY_DEPTH_LIMIT);
 }
 
 void check_release(struct check *check)

@@ -69,6 +69,7 @@ struct roots {
     struct {
         LIST_OF(struct order_conflict);
     } conflicts;
+    const struct root *too_deep; /* its load is past the limit, or would be after a repair */
 };
 
 /* Whether Python opens the root, so that every symbol must bind. */

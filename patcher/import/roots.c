@@ -108,6 +108,8 @@ static void count_success(struct roots *roots, const struct root *root)
 static void add_root(struct roots *roots, struct root *root)
 {
     LIST_PUSH(roots->arena, roots, root);
+    if (!roots->too_deep && (root->load.too_deep || root->result->after_repair.too_deep))
+        roots->too_deep = root;
     LIST_EACH (loaded, &root->load.loaded) {
         const struct file *file = file_behind_link((*loaded)->file);
         if (!file->owner)
@@ -122,7 +124,8 @@ static void add_root(struct roots *roots, struct root *root)
 
 static void try_from(struct roots *roots, const struct file *file, enum root_kind kind)
 {
-    add_root(roots, carry_out(roots, file, kind));
+    if (!roots->too_deep)
+        add_root(roots, carry_out(roots, file, kind));
 }
 
 static bool is_named_by_python(struct model *model, const struct file *file)

@@ -1,7 +1,6 @@
 """The limit on the depth of dependencies."""
 
 import json
-import os
 import re
 import resource
 import subprocess
@@ -68,8 +67,8 @@ def test_a_chain_past_the_limit_is_refused_and_stops_no_other_wheel(
     assert not (stage.folder / "wheelhouse" / wheel.name).exists()
 
 
-@pytest.mark.skipif("WHEELFIX_SANITIZER" in os.environ, reason="it is slow under a sanitizer")
-def test_a_chain_that_only_a_repair_would_take_past_the_limit(stage, wheelfix):
-    """Every link is broken, so each round of the repair reaches one library more."""
-    done = under_two_gibibytes(wheelfix, chain(stage, DEPTH_LIMIT + 1, runpath="$ORIGIN/none"))
+@pytest.mark.parametrize("command", ["check", "repair"])
+def test_a_chain_that_only_a_repair_would_take_past_the_limit(stage, wheelfix, command):
+    wheel = chain(stage, DEPTH_LIMIT + 1, runpath="$ORIGIN/none")
+    done = under_two_gibibytes(wheelfix, command, wheel)
     assert done.returncode == 2 and str(DEPTH_LIMIT) in done.stderr, done
