@@ -63,7 +63,9 @@ static bool claim_name(struct giver *self, const char *name, struct error *err)
             name);
     const char *path = installed_path(self, name);
     if (is_taken(self, path))
-        return error_set(err, "%s: the wheel has that name already", name);
+        return error_set(
+            err, "%s: the wheel has that name already, or a file where a folder of it would be",
+            name);
     note_member(self, path, false);
     return true;
 }
