@@ -144,6 +144,8 @@ struct fix install_system_package_for(struct model *model, const struct file *ro
     const char *release = model->world->host->os_release;
     bool by_conda = row->names[MANAGER_CONDA] && target_is_in_conda(root->target, model->arena);
     enum package_manager manager = by_conda ? MANAGER_CONDA : package_manager_of(release);
+    if (file_is_built_for_musl(root) && manager != MANAGER_APK && manager != MANAGER_UNKNOWN)
+        return (struct fix){0}; /* its packages are built for glibc */
     struct package_choice choice = system_packages_choose(packages, row, manager, release);
     return (struct fix){.kind = FIX_SYSTEM_PACKAGE,
                         .file = root,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from fixtures.binaries import Library, Module
+from fixtures.binaries import Library, Module, Program
 from fixtures.environment import INSTALLERS
 from fixtures.loader import run
 from fixtures.tree import snapshot, write_tree
@@ -534,3 +534,9 @@ def test_a_meta_packages_extra_declares_what_it_brings(stage):
         wheel = stage.app(module, requires=[f"cuda-toolkit[{extra}]==13.*"])
         found = stage.wheelfix("check", "--json", wheel).findings(code="undeclared-requirement")
         assert bool(found) == undeclared
+
+
+def test_a_package_for_glibc_is_no_fix_for_a_musl_program(stage):
+    program = Program(compiler="musl-gcc", needs=["libz.so.1"]).write(stage.folder / "tool")
+    run([program]).failed("libz.so.1")
+    assert only(stage.check(program, expect=1), library="libz.so.1")["commands"] == []
