@@ -5,6 +5,7 @@
 
 #include "patcher/base/demangle.h"
 #include "patcher/base/text.h"
+#include "patcher/catalog/library_name.h"
 #include "patcher/resolve/unverified_symbols.h"
 #include "wheel/metadata/specifier.h"
 
@@ -111,6 +112,17 @@ static void blame_by_kinship(struct blame *blame, struct model *model,
     }
 }
 
+/* A release may begin a new family of names: foo_open is libfoo's, though it has no foo_ yet. */
+static void blame_by_name(struct blame *blame, struct arena *arena, const struct files *libraries)
+{
+    int length = (int)strcspn(blame->symbol, "_");
+    const char *stem = arena_printf(arena, "lib%.*s.so", length, blame->symbol);
+    LIST_EACH (library, libraries)
+        if (blame->symbol[length] && text_equal(library_name_stem(arena, (*library)->name), stem))
+            *blame = (struct blame){
+                .cause = BLAME_OTHER_RELEASE, .symbol = blame->symbol, .library = *library};
+}
+
 static bool find_broken_requirement(struct blame *blame, struct model *model,
                                     const struct distribution *user, const struct file *library)
 {
@@ -177,10 +189,13 @@ struct blame symbol_blame(struct model *model, const struct load_result *result,
     const char *asked =
         first->version_file ? view_needed_name(&model->view, requester, first->version_file) : NULL;
     const struct file *named = asked ? library_named(load, unbound->requester, asked) : NULL;
-    blame_by_kinship(&blame, model, unbound, named ? &(struct files){&named, 1, 1} : &libraries);
+    if (named)
+        libraries = (struct files){&named, 1, 1};
+    blame_by_kinship(&blame, model, unbound, &libraries);
+    if (!blame.library)
+        blame_by_name(&blame, model->arena, &libraries);
     if (!blame.library) {
-        blame_by_elimination(&blame, model, requester->owner,
-                             named ? &(struct files){&named, 1, 1} : &libraries);
+        blame_by_elimination(&blame, model, requester->owner, &libraries);
         blame.is_guess = blame.library && !named;
     }
     if (blame.library && !blame.broken

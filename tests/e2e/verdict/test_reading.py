@@ -100,6 +100,25 @@ def test_a_string_that_cannot_reach_the_load_excuses_nothing(scene, load):
     assert errors(scene.fails("import p", NOT_FOUND)) == ["off-path"]
 
 
+@pytest.mark.parametrize(
+    ("symbol", "expected"),
+    [("frame_new", ("error", "broken")), ("else_new", ("warning", "unverified"))],
+)
+def test_a_symbol_that_has_the_name_of_a_needed_library_is_that_librarys(scene, symbol, expected):
+    """As torchaudio 2.11 on torch 2.9. Any other symbol may be for the opener to supply."""
+    frame = Library("libframe.so", exports=["old"])
+    add_on = Library("libaddon.so", needs=[frame, CORE], imports=[symbol], rpath="$ORIGIN")
+    scripts = {
+        "p/__init__.py": "from .util import load\nload(__path__[0] + '/lib/', 'libaddon')",
+        "p/util.py": "import ctypes\ndef load(lib, name): ctypes.CDLL(lib + name + '.so')",
+    }
+    scene.add("p", {**scripts, **under("p/lib", add_on, frame, CORE)})
+    scene.environment.run("import p").failed(f"undefined symbol: {symbol}")
+    report = scene.stage.check(scene.prefix, expect=int(expected[0] == "error"))
+    finding = only(report, code="undefined-symbol")
+    assert (finding["severity"], finding["cause"]) == expected
+
+
 def test_a_string_does_not_show_that_a_library_is_opened(scene):
     init = f"{HEAD}def load(path): ctypes.CDLL(path)\nPRELOAD = 'libtls.so'"
     scene.add("p", {"p/__init__.py": init, **OTHER, **under("p/lib", tls_library(4096))})
