@@ -48,6 +48,7 @@ void check_run(struct check *check, struct model *model)
     for (size_t i = 0; i < ARRAY_COUNT(PASSES) && !check->roots.too_deep; i++)
         if (PASSES[i].worlds & (model->world->wheel ? IN_WHEEL : INSTALLED))
             PASSES[i].run(check);
+    findings_drop_repeats(&check->findings, &check->arena);
 }
 
 bool check_is_complete(const struct check *check, struct error *err)

@@ -163,6 +163,33 @@ void findings_add_all(struct findings *findings, const struct findings *others, 
         findings_add(findings, *finding, arena);
 }
 
+static const char *claim_of(const struct finding *finding, const struct subject *subject,
+                            struct arena *arena)
+{
+    return arena_printf(arena, "%p %d %s\n%s", (const void *)finding->target, finding_code(finding),
+                        finding->library, subject->name);
+}
+
+void findings_drop_repeats(struct findings *findings, struct arena *arena)
+{
+    struct map claims = {0};
+    LIST_EACH (finding, findings)
+        if ((*finding)->library && (*finding)->import && (*finding)->severity != SEVERITY_NOTE)
+            LIST_EACH (subject, &(*finding)->subjects)
+                map_add(arena, &claims, claim_of(*finding, subject, arena));
+    size_t kept = 0;
+    LIST_EACH (item, findings) {
+        const struct finding *finding = *item;
+        bool is_repeat = finding->library && !finding->import && finding->reach == REACH_UNREACHED
+                      && finding->severity == SEVERITY_WARNING;
+        LIST_EACH (subject, &finding->subjects)
+            is_repeat = is_repeat && map_get(&claims, claim_of(finding, subject, arena));
+        if (!is_repeat)
+            findings->items[kept++] = finding;
+    }
+    findings->count = kept;
+}
+
 void findings_sort(struct findings *findings, struct arena *arena)
 {
     struct findings sorted = {.by_key = findings->by_key,

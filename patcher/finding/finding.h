@@ -197,6 +197,10 @@ const struct finding *findings_find(const struct findings *findings, const struc
 bool findings_list_subject(const struct findings *findings, const struct finding *merged,
                            const char *name);
 
+/* Drops a warning about files that nothing reaches, where one that names an import says the same of
+ * them. Nothing may be added afterwards. */
+void findings_drop_repeats(struct findings *findings, struct arena *arena);
+
 /* Puts the most severe first, and within a severity follows the order of the codes. */
 void findings_sort(struct findings *findings, struct arena *arena);
 

@@ -355,3 +355,12 @@ def test_no_entry_is_promised_to_help_dlopen_under_musl(stage):
     report = stage.repair(wheel)
     assert report.changes() == []
     assert unfixed(report) == {("off-path", "libleaf.so.1")}
+
+
+def test_a_plug_in_that_links_the_framework_repeats_none_of_its_warnings(stage):
+    plug_in = Library(
+        "libop.so", needs=["libtensorflow_framework.so.2"], rpath="$ORIGIN/../tensorflow"
+    )
+    ops = stage.wheel("ops", under("ops", plug_in), requires=["tensorflow"])
+    report = stage.check(stage.site(*frameworks.tensorflow_2_11(stage, 12), ops), expect=1)
+    assert only(report, library="libcublas.so.11")["import"] == "tensorflow"
