@@ -66,7 +66,7 @@ def test_the_output_loads_without_the_machine_or_nothing_is_written(wheelfix, tm
 @pytest.mark.real
 def test_ours_loads_wherever_auditwheels_does(wheelfix, tmp_path):
     seen = Counter()
-    for seed in seeds(300):
+    for seed in seeds(520):
         base = tmp_path / str(seed)
         build = random_build(seed, base / "machine")
         wheel = build.write(base / "dist")
