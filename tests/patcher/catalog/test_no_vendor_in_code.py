@@ -1,7 +1,7 @@
 """What wheelfix knows about a vendor's libraries is in the catalog, and not in C.
 
-The code that judges GPU fit parses the vendors' formats and reports on their drivers, so it may name
-those. It may name no library either.
+The code that judges GPU fit parses the vendors' formats and reports on their drivers, so it may
+name those. It may name no library either.
 """
 
 import re
