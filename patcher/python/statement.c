@@ -49,6 +49,11 @@ static struct source_step *add_import(const struct place *place, unsigned level,
     return step;
 }
 
+static bool is_identifier(const struct token *token)
+{
+    return token->kind == TOKEN_NAME && !token_is(token, "import");
+}
+
 /* Takes `a.b.c` from the start of `tokens`. "" if there is no name. */
 static const char *take_dotted_name(struct arena *arena, struct tokens *tokens)
 {
@@ -56,7 +61,7 @@ static const char *take_dotted_name(struct arena *arena, struct tokens *tokens)
     size_t length = 0;
     for (bool wants_name = true; tokens->start < tokens->end; wants_name = !wants_name) {
         const struct token *at = tokens->start;
-        if (wants_name ? at->kind != TOKEN_NAME || token_is(at, "import") : !token_is(at, "."))
+        if (wants_name ? !is_identifier(at) : !token_is(at, "."))
             break;
         length += tokens->start++->length;
     }
@@ -148,10 +153,10 @@ static void read_call(const struct place *place, const struct token *name, struc
         event.receiver = slice_of_token(name - 2);
     if (token_is(name, "setdlopenflags")) {
         event.kind = EVENT_SET_FLAGS;
-    } else if ((event.call = loading_call_named(place->outline, name))) {
+    } else if (is_identifier(name) && (event.call = loading_call_named(place->outline, name))) {
         struct tokens whole = {name, name + 1};
         while (whole.start - around.start >= 2 && token_is(whole.start - 1, ".")
-               && whole.start[-2].kind == TOKEN_NAME)
+               && is_identifier(whole.start - 2))
             whole.start -= 2;
         event.kind = EVENT_LOAD;
         event.step = ARENA_NEW(place->outline->scratch, struct source_step);

@@ -140,6 +140,9 @@ static void loads_know_their_literals_and_flags(void **state)
 {
     static const struct example examples[] = {
         {"ctypes.CDLL(__path__[0] + '/lib/libcore.so')", "load:ctypes.CDLL(libcore.so)"},
+        {"x = import.CDLL('liba.so'); y = a.import.b.CDLL('libb.so')",
+         "load:CDLL(liba.so) load:b.CDLL(libb.so)"},
+        {"from ctypes import CDLL as import\nx = import('liba.so')", "ctypes(CDLL)"},
         {"M = os.RTLD_NOW | os.RTLD_GLOBAL\nCDLL('liba.so', mode=M); PyDLL('libb.so')",
          "load:CDLL(liba.so)+global load:PyDLL(libb.so)"},
         {"def f(name):\n if isfile(p := join(d, name)): CDLL(p)\nfor n in ('liba', 'libb'): f(n)",
