@@ -99,6 +99,9 @@ static bool parse_library(void *context, const struct strings *fields, struct ar
     const char *stem = arena_substring(arena, row->name, library_name_stem_length(row->name));
     LIST_PUSH(arena, &catalog->libraries, row);
     index_row(&catalog->by_stem, stem, row, arena);
+    index_row(&catalog->by_start,
+              arena_substring(arena, row->name, strnlen(row->name, CATALOG_START_LENGTH)), row,
+              arena);
     if (row->distribution)
         index_row(&catalog->by_distribution, row->distribution, row, arena);
     return !row->distribution == !row->folder && !release == !row->stack && !strpbrk(stem, "*?[");

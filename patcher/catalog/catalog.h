@@ -96,6 +96,9 @@ struct catalog_caller {
     } calls;
 };
 
+/* `by_start` files a row under this many characters of its name. */
+enum { CATALOG_START_LENGTH = 6 };
+
 struct catalog {
     struct {
         LIST_OF(struct stack *);
@@ -107,7 +110,7 @@ struct catalog {
     struct {
         LIST_OF(struct catalog_caller);
     } callers;
-    struct map by_stem, by_distribution; /* to `struct catalog_rows` */
+    struct map by_stem, by_start, by_distribution; /* to `struct catalog_rows` */
 };
 
 /* A table in the folder `overrides`, which may be NULL, replaces the compiled-in one of its name.

@@ -85,14 +85,26 @@ static int compare_newest_first(const void *left, const void *right)
     return strverscmp(*(const char *const *)right, *(const char *const *)left);
 }
 
+/* The rows whose names may fit. A package's every string may be asked about, so few must remain. */
+static const struct catalog_rows *rows_fitting(const struct catalog *catalog, const char *pattern)
+{
+    const struct catalog_rows *rows = rows_like(catalog, pattern);
+    if (rows != &catalog->libraries || strcspn(pattern, "*?[\\") < CATALOG_START_LENGTH)
+        return rows;
+    char start[CATALOG_START_LENGTH + 1] = "";
+    strncat(start, pattern, CATALOG_START_LENGTH);
+    rows = map_get(&catalog->by_start, start);
+    return rows ? rows : &NO_ROWS;
+}
+
 struct strings catalog_names(const struct catalog *catalog, const char *pattern, unsigned major,
                              struct arena *arena)
 {
     struct strings names = {0};
-    const struct catalog_rows *rows = rows_like(catalog, pattern);
+    const struct catalog_rows *rows = rows_fitting(catalog, pattern);
     LIST_EACH (row, rows)
-        if (serves(*row, major) && !strchr((*row)->name, '*')
-            && catalog_pattern_matches(pattern, (*row)->name))
+        if (catalog_pattern_matches(pattern, (*row)->name) && serves(*row, major)
+            && !strchr((*row)->name, '*'))
             strings_add_once(arena, &names, (*row)->name);
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_newest_first);

@@ -52,7 +52,7 @@ struct strings scripts_that_load(struct model *model, const struct distribution 
     LIST_EACH (path, &all) {
         buffer_truncate(&text, 0);
         if (world->operations->read_text(world, *path, SOURCE_SIZE_LIMIT, &text)
-            && script_may_load(buffer_slice(&text)))
+            && script_may_load(buffer_text(&text)))
             LIST_PUSH(model->arena, &loading, *path);
     }
     buffer_release(&text);

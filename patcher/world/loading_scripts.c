@@ -9,11 +9,9 @@ struct candidates {
     LIST_OF(const char **);
 };
 
-bool script_may_load(struct slice text)
+bool script_may_load(const char *text)
 {
-    return text.size
-        && (memmem(text.data, text.size, "ctypes", strlen("ctypes"))
-            || memmem(text.data, text.size, ".dlopen(", strlen(".dlopen(")));
+    return strstr(text, "ctypes") || strstr(text, ".dlopen(");
 }
 
 bool script_is_worth_reading(const char *name)
@@ -30,7 +28,7 @@ static bool sift(void *context, size_t index, struct error *err)
          i < MIN_OF((index + 1) * SCRIPTS_IN_A_TASK, all->count); i++) {
         buffer_truncate(&text, 0);
         if (!file_read_all(*all->items[i], SOURCE_SIZE_LIMIT, &text, err)
-            || !script_may_load(buffer_slice(&text)))
+            || !script_may_load(buffer_text(&text)))
             *all->items[i] = NULL;
     }
     buffer_release(&text);

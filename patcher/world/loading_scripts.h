@@ -8,8 +8,8 @@
 
 enum { SOURCE_SIZE_LIMIT = 16 << 20 };
 
-/* Whether the text mentions ctypes or dlopen. */
-bool script_may_load(struct slice text);
+/* Whether the text mentions ctypes or dlopen. It ends at a null byte, which Python refuses. */
+bool script_may_load(const char *text);
 
 /* Whether a file that RECORD lists is Python source that a user could import, tests aside. */
 bool script_is_worth_reading(const char *name);

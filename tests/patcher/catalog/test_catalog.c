@@ -83,6 +83,15 @@ static void the_cuda_major_picks_the_wheel(void **state)
     }
     struct strings names = catalog_names(catalog, "libcudnn.so.*", 12, *state);
     assert_text(strings_join(*state, &names, " "), "libcudnn.so.9 libcudnn.so.8");
+    /* Every start of a name finds it, on either side of the index's length. */
+    LIST_EACH (row, &catalog->libraries) {
+        const char *name = (*row)->name;
+        bool is_listed = (*row)->distribution && !strpbrk(name, "*?[");
+        for (int length = 1; is_listed && length <= CATALOG_START_LENGTH + 1; length++) {
+            names = catalog_names(catalog, arena_printf(*state, "%.*s*", length, name), 0, *state);
+            assert_true(strings_contain(&names, name));
+        }
+    }
 }
 
 static void only_some_names_settle_the_major(void **state)
